@@ -1,0 +1,89 @@
+#include "transport/encoder.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "transport/libraries.h"
+
+/* Any one column may take the whole batch. Pages that are never written cost nothing. */
+#define COLUMN_CAPACITY ((size_t)ENCODER_LIMIT + ENCODER_SLACK)
+
+_Static_assert(COLUMN_CAPACITY + (size_t)COLUMN_COUNT * VARINT_MAX <= BATCH_RAW_LIMIT, "raw size");
+_Static_assert(sizeof(struct batch_header) + LZ4_COMPRESSBOUND(BATCH_RAW_LIMIT) <= BATCH_SIZE_LIMIT,
+               "compression cannot fail");
+
+static uint8_t *column_start(const struct encoder *encoder, int column)
+{
+    return encoder->memory + (size_t)column * COLUMN_CAPACITY;
+}
+
+static size_t column_size(const struct encoder *encoder, int column)
+{
+    return (size_t)(encoder->at[column] - column_start(encoder, column));
+}
+
+static void reset(struct encoder *encoder)
+{
+    for (int column = 0; column < COLUMN_COUNT; column++)
+        encoder->at[column] = column_start(encoder, column);
+    encoder->gap = COLUMN_AFTER;
+    encoder->events = 0;
+}
+
+bool encoder_init(struct encoder *encoder)
+{
+    encoder->memory = malloc(COLUMN_COUNT * COLUMN_CAPACITY);
+    if (encoder->memory)
+        reset(encoder);
+    return encoder->memory != NULL;
+}
+
+void encoder_destroy(struct encoder *encoder)
+{
+    free(encoder->memory);
+    encoder->memory = NULL;
+}
+
+size_t encoder_size(const struct encoder *encoder)
+{
+    size_t size = 0;
+    for (int column = 0; column < COLUMN_COUNT; column++)
+        size += column_size(encoder, column);
+    return size;
+}
+
+void encoder_record(struct encoder *encoder, const struct record *record, uint64_t steps)
+{
+    encoder_put(encoder, COLUMN_OPS, OP_RECORD);
+    encoder_put(encoder, encoder->gap, steps);
+    encoder->gap = COLUMN_AFTER;
+    encoder_put(encoder, COLUMN_FIELDS, record->kind);
+    encoder_put(encoder, COLUMN_FIELDS, record->fields);
+    for (uint32_t i = 0; i < record->fields; i++)
+        encoder_put(encoder, COLUMN_FIELDS, record->field[i]);
+    encoder_put(encoder, COLUMN_FIELDS, record->length);
+    if (record->length)
+        encoder->at[COLUMN_TEXT] = mempcpy(encoder->at[COLUMN_TEXT], record->text, record->length);
+    encoder->events += record_traits(record->kind).rank != RANK_NONE;
+}
+
+size_t encoder_close(struct encoder *encoder, struct batch_header header,
+                     struct batch_buffer *buffer)
+{
+    uint8_t *at = buffer->raw;
+    for (int column = 0; column < COLUMN_COUNT; column++)
+        at = varint_put(at, column_size(encoder, column));
+    for (int column = 0; column < COLUMN_COUNT; column++)
+        at = mempcpy(at, column_start(encoder, column), column_size(encoder, column));
+
+    header.version = BATCH_VERSION;
+    header.events = encoder->events;
+    header.raw_size = (uint32_t)(at - buffer->raw);
+    int packed = libraries.LZ4_compress_default(
+        (const char *)buffer->raw, (char *)buffer->batch + sizeof header, (int)header.raw_size,
+        (int)(sizeof buffer->batch - sizeof header));
+    header.size = (uint32_t)(sizeof header + (size_t)packed);
+    memcpy(buffer->batch, &header, sizeof header);
+    reset(encoder);
+    return header.size;
+}
