@@ -1,0 +1,92 @@
+/*
+ * What a process's file mapping holds: the only thing that the program and its publisher share.
+ *
+ * The header comes first. Everything else is allocated behind it and linked by pointers of the
+ * program's, which a publisher turns into offsets by subtracting `base`, and checks. Nothing is
+ * unmapped or moved while the process lives. Any change here needs a new MAPPING_LAYOUT.
+ *
+ * A ring is a list of blocks. The thread appends to the last block; the publisher reads from the
+ * first and counts the blocks it has left behind, which the thread then reuses. So a ring is only
+ * as large as its backlog has ever needed, and `buffer` can change at any moment.
+ */
+#ifndef LIBCLIENT_LAYOUT_H
+#define LIBCLIENT_LAYOUT_H
+
+#include <zonetop.h>
+
+#include "transport/events.h"
+#include "transport/folder.h"
+#include "transport/settings.h"
+
+#define BLOCK_SIZE 32768U
+#define THREAD_NAME_SIZE 64
+
+/* Tags besides a site id and ZT_TAG_END_. */
+#define TAG_WEIGHTED 0xfc00U /* then a word: weight << 16 | site */
+#define TAG_THREAD 0xfc01U   /* then a struct thread_label */
+#define TAG_RECORD 0xfd00U   /* plus the kind; then a word: length << 8 | fields; fields; text */
+
+#define WORDS(bytes) (((bytes) + 7) / 8)
+
+_Static_assert(sizeof(struct zt_block) == BLOCK_SIZE, "blocks are whole pages");
+_Static_assert(ZT_DEPTH_LIMIT_ == DEPTH_LIMIT && SITE_LIMIT <= TAG_WEIGHTED, "limits agree");
+
+struct thread_label {
+    uint64_t tid;
+    char name[THREAD_NAME_SIZE];
+};
+
+/* A track is a thread's place in the mapping. When the thread ends, the next new one takes over
+ * the track, ring and all, and writes its own label into the ring. */
+struct track {
+    struct zt_track hot;
+    struct track *next;      /* every track, newest first; set before the track is listed */
+    struct track *next_idle; /* tracks without a thread */
+    uint32_t number;
+    bool labelled; /* the ring has been told of `label` */
+    struct thread_label label;
+    bool counter; /* whether the clock is the CPU's own counter */
+    uint64_t random;
+    uint8_t outer_inline_depth[DEPTH_LIMIT]; /* what a sampled zone at each depth replaced */
+
+    struct zt_block *_Atomic first; /* the ring's first block ever */
+    struct zt_block *oldest;
+    uint64_t blocks_recycled;
+    _Atomic uint64_t blocks_begun;
+    uint32_t refusals;    /* left to make before asking for memory again */
+    uint64_t given_up_at; /* the heartbeat at which waiting last timed out, plus 1 */
+    _Atomic uint64_t lost;
+    _Atomic uint64_t stolen; /* nanoseconds spent waiting, or charged by a GPU hook */
+
+    /* Written by publishers, and kept here so that one can carry on from another. */
+    _Alignas(64) _Atomic uint64_t blocks_read;
+    struct zt_block *read_block;
+    uint32_t read_word;
+    uint32_t read_depth;
+    struct thread_label read_label;
+};
+
+struct site_entry {
+    struct site_entry *_Atomic next; /* in order of id */
+    uint32_t id;
+    uint32_t kind;
+    uint32_t line;
+    uint32_t length;
+    char text[]; /* name, NUL, file */
+};
+
+struct header {
+    struct card card;
+    uintptr_t base;
+    uint32_t counter;                        /* as in a track */
+    uint32_t publishers;                     /* how many have read the rings */
+    _Atomic int64_t exited;                  /* when exit() was called, or 0 */
+    struct settings lasting;                 /* the environment, and `zonetop set` */
+    _Atomic uint32_t setting[SETTING_COUNT]; /* in force */
+    struct track *_Atomic tracks;
+    struct site_entry *_Atomic sites;
+    _Atomic uint64_t uncounted; /* events of threads that could get no track */
+    _Alignas(64) _Atomic uint64_t heartbeat;
+};
+
+#endif

@@ -1,0 +1,192 @@
+#include "libclient/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include "libclient/mapping.h"
+#include "libclient/publisher/thread.h"
+#include "libclient/sites.h"
+#include "libclient/ticks.h"
+#include "libclient/track.h"
+
+static pthread_mutex_t lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
+static _Atomic bool disabled;
+static bool configured;
+static bool locked_for_fork;
+
+/* Read once. A forked child keeps its parent's, whatever has become of the environment. */
+static struct {
+    uint64_t job;
+    pid_t leader;
+    bool counter;
+    struct settings settings;
+    char settings_error[SETTING_ERROR_SIZE];
+} origin;
+
+bool process_lock(struct process_guard *guard)
+{
+    guard->error = errno;
+    if (pthread_mutex_lock(&lock))
+        return false;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &guard->cancel_state);
+    return true;
+}
+
+void process_unlock(const struct process_guard *guard)
+{
+    pthread_mutex_unlock(&lock);
+    pthread_setcancelstate(guard->cancel_state, NULL);
+    errno = guard->error;
+}
+
+static void before_fork(void)
+{
+    thread_before_fork();
+    locked_for_fork = pthread_mutex_lock(&lock) == 0;
+}
+
+static void after_fork_in_parent(void)
+{
+    if (locked_for_fork)
+        pthread_mutex_unlock(&lock);
+    thread_after_fork_in_parent();
+}
+
+/* The child makes a mapping of its own only if it records, so fork and exec stay as cheap. */
+static void after_fork_in_child(void)
+{
+    int error = errno;
+    lock = (pthread_mutex_t)PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
+    if (mapping.header)
+        origin.settings = mapping.header->lasting;
+    track_after_fork();
+    sites_after_fork();
+    mapping_abandon();
+    thread_after_fork_in_child();
+    errno = error;
+}
+
+static bool configure(void)
+{
+    folder_path(mapping.folder);
+    char *rest = secure_getenv(JOB_VARIABLE);
+    if (rest) {
+        origin.job = strtoull(rest, &rest, 16);
+        origin.leader = *rest == ':' ? (pid_t)strtol(rest + 1, NULL, 10) : 0;
+    }
+    origin.counter = ticks_counter_usable();
+    if (settings_from_environment(&origin.settings, origin.settings_error))
+        origin.settings_error[0] = '\0';
+    /* A setuid program must not show itself to, or take orders from, whoever started it. */
+    return !getauxval(AT_SECURE) && track_configure() && thread_configure() &&
+           pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) == 0;
+}
+
+/* An interpreter's name says little, so a Python process goes by its script's. */
+static void describe_command(struct card *card)
+{
+    int file = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
+    ssize_t size = file < 0 ? 0 : read(file, card->command, sizeof card->command - 1);
+    if (file >= 0)
+        close(file);
+    const char *name = program_invocation_short_name;
+    bool python = strncmp(name, "python", 6) == 0;
+    for (char *word = card->command; python && word < card->command + size;
+         word += strlen(word) + 1) {
+        size_t length = strlen(word);
+        if (length > 3 && strcmp(word + length - 3, ".py") == 0) {
+            name = basename(word);
+            break;
+        }
+    }
+    snprintf(card->name, sizeof card->name, "%s", name);
+    for (ssize_t i = 0; i + 1 < size; i++)
+        if (!card->command[i])
+            card->command[i] = ' ';
+}
+
+/* The kernel's random bytes differ with every exec and the pid with every fork. Those bytes seed
+ * the stack protector, so only a fold of them may be shown. */
+static uint64_t identity(void)
+{
+    uint32_t random[4];
+    memcpy(random, (const void *)getauxval(AT_RANDOM), sizeof random); /* NOLINT(performance-*) */
+    return (uint64_t)(random[0] ^ random[1] ^ random[2] ^ random[3]) << 32 | (uint32_t)getpid();
+}
+
+static void fill_header(struct header *header, bool watched)
+{
+    struct card *card = &header->card;
+    card->layout = MAPPING_LAYOUT;
+    card->pid = getpid();
+    card->identity = identity();
+    card->started = clock_read(CLOCK_REALTIME);
+    card->leader = card->job == card->id || card->pid == origin.leader;
+    card->watched = watched;
+    snprintf(card->version, sizeof card->version, VERSION);
+    describe_command(card);
+    mapping_notice(origin.settings_error);
+    header->counter = origin.counter;
+    header->lasting = origin.settings;
+    for (int id = 0; id < SETTING_COUNT; id++)
+        header->setting[id] = origin.settings.value[id];
+    atomic_store_explicit(&card->magic, CARD_MAGIC, memory_order_release);
+}
+
+bool process_join(void)
+{
+    if (mapping.header || disabled)
+        return !disabled;
+    const char *reason;
+    int folder = configured || configure() ? folder_open(mapping.folder, &reason) : -1;
+    configured = true;
+    disabled = folder < 0 || !mapping_create(folder, origin.job);
+    if (!disabled)
+        fill_header(mapping.header,
+                    origin.job && folder_job_lock_held(folder, origin.job, LOCK_WATCHED));
+    if (folder >= 0)
+        close(folder);
+    return !disabled;
+}
+
+bool process_disabled(void)
+{
+    return disabled;
+}
+
+void process_activate(void)
+{
+    if (!atomic_exchange(&mapping.header->card.active, true) && !origin.job)
+        thread_start();
+}
+
+/* The mapping stays in place: other threads may record until the process is gone. */
+void process_exit(void)
+{
+    struct process_guard guard;
+    if (!process_lock(&guard))
+        return;
+    struct header *header = mapping.header;
+    process_unlock(&guard);
+    if (!header || header->card.pid != getpid())
+        return;
+    header->exited = clock_now();
+    thread_finish();
+
+    const char *reason;
+    int folder = folder_open(mapping.folder, &reason);
+    if (folder >= 0) {
+        bool awaited = (header->card.active || header->card.leader) &&
+                       folder_job_lock_held(folder, header->card.job, LOCK_ALIVE);
+        if (!awaited)
+            folder_remove(folder, mapping.ledger, &header->card);
+        close(folder);
+    }
+    errno = guard.error;
+}

@@ -1,0 +1,303 @@
+#include "libclient/publisher/drain.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A run goes on from exactly where the last one ended, so that a zone's pieces add up to its
+ * length. Drift from the real clock is made up by bending the rate, over about this long. */
+#define SLEW_TIME (100.0 * MILLISECOND)
+
+struct run {
+    struct feed *feed;
+    struct reader *reader;
+    struct track *track;
+    bool open;
+    uint64_t base;       /* ticks at the start */
+    uint64_t reciprocal; /* 2^63 over the ticks in a step */
+    uint64_t unit;
+    uint64_t steps;
+    uint32_t depth;
+    uint32_t inherited; /* zones from before this run that are still open */
+};
+
+static void write_opening(struct feed *feed, const struct reader *reader, const struct track *track,
+                          uint64_t unit, uint32_t depth)
+{
+    const struct thread_label *label =
+        depth > track->read_depth ? &track->label : &track->read_label;
+    struct record opening = {.kind = RECORD_RUN,
+                             .fields = RUN_FIELDS,
+                             .field = {[RUN_TRACK] = track->number,
+                                       [RUN_TID] = label->tid,
+                                       [RUN_FROM] = (uint64_t)reader->reached.time,
+                                       [RUN_UNIT] = unit},
+                             .text = label->name,
+                             .length = strnlen(label->name, THREAD_NAME_SIZE)};
+    encoder_record(&feed->encoder, &opening, 0);
+    for (const struct open_zone *zone = reader->stack; zone < reader->stack + depth; zone++) {
+        struct record open = {.kind = RECORD_OPEN,
+                              .fields = OPEN_FIELDS,
+                              .field = {[OPEN_SITE] = zone->site,
+                                        [OPEN_WEIGHT] = zone->weight,
+                                        [OPEN_START] = (uint64_t)zone->start}};
+        encoder_record(&feed->encoder, &open, 0);
+    }
+}
+
+/* A word holds 48 bits of the clock, which is enough for many hours either side of `near`. */
+static inline int64_t ticks_after(uint64_t word, uint64_t near)
+{
+    return (int64_t)(word - (near << 16)) >> 16;
+}
+
+static void open_run(struct run *run, uint64_t word)
+{
+    const struct timebase *timebase = run->feed->timebase;
+    struct instant *reached = &run->reader->reached;
+    uint64_t first = timebase->now.ticks + (uint64_t)ticks_after(word, timebase->now.ticks);
+    int64_t time = timebase_time(timebase, first);
+    int64_t drift = timebase_time(timebase, reached->ticks) - reached->time;
+    if (!run->depth || llabs(drift) > MILLISECOND) {
+        *reached = (struct instant){first, time > reached->time ? time : reached->time};
+        drift = 0;
+    }
+    /* Start on a step, so that dividing by the step loses nothing. */
+    int64_t step = (int64_t)timebase->step;
+    run->base = first - (uint64_t)((int64_t)(first - reached->ticks) / step * step);
+    run->unit =
+        (uint64_t)((double)step * timebase->rate * (1 + (double)drift / SLEW_TIME) * 0x1p32);
+    run->steps = 0;
+    run->inherited = run->depth;
+    run->open = true;
+    run->track->read_depth = run->depth;
+    write_opening(run->feed, run->reader, run->track, run->unit, run->depth);
+
+    uint64_t *lag = &run->feed->status[STATUS_LAG];
+    if (timebase->now.time - time > (int64_t)*lag)
+        *lag = (uint64_t)(timebase->now.time - time);
+    if (time < run->reader->window_start)
+        run->reader->window_start = time;
+}
+
+static int64_t run_time(const struct run *run, uint64_t steps)
+{
+    return run->reader->reached.time + (int64_t)((unsigned __int128)steps * run->unit >> 32);
+}
+
+static void close_run(struct run *run)
+{
+    if (!run->open)
+        return;
+    encoder_record(&run->feed->encoder, &(struct record){.kind = RECORD_RUN_END}, 0);
+    struct reader *reader = run->reader;
+    for (uint32_t depth = run->inherited; depth < run->depth; depth++)
+        reader->stack[depth].start = run_time(run, (uint64_t)reader->stack[depth].start);
+    reader->reached = (struct instant){run->base + run->steps * run->feed->timebase->step,
+                                       run_time(run, run->steps)};
+    reader->moved = true;
+    run->track->read_depth = run->depth;
+    run->open = false;
+}
+
+/* Steps from the previous event to this one. Never negative, whatever the clock did. */
+static inline uint64_t advance(struct run *run, uint64_t word)
+{
+    int64_t ticks = ticks_after(word, run->base);
+    uint64_t steps =
+        (uint64_t)((unsigned __int128)(uint64_t)(ticks < 0 ? 0 : ticks) * run->reciprocal >> 63);
+    uint64_t before = run->steps;
+    run->steps = steps > before ? steps : before;
+    return run->steps - before;
+}
+
+static inline void begin_zone(struct run *run, struct encoder *encoder, uint64_t word,
+                              uint32_t site, uint32_t weight)
+{
+    encoder_begin(encoder, site, weight, advance(run, word));
+    run->reader->stack[run->depth++] = (struct open_zone){site, weight, (int64_t)run->steps};
+    run->reader->usage[site].written += weight != 0;
+}
+
+/* Handles plain begins and ends, which are nearly everything, with all state in registers.
+ * Returns the first word that is anything else. */
+static const uint64_t *read_zones(struct run *shared, const uint64_t *word, const uint64_t *end)
+{
+    struct run run = *shared;
+    struct encoder encoder = run.feed->encoder;
+    uint32_t sites = run.reader->sites < SITE_LIMIT ? run.reader->sites : SITE_LIMIT;
+    const uint64_t *start = word;
+    for (; word < end; word++) {
+        uint32_t tag = *word & 0xffff;
+        if (tag < sites && run.depth < DEPTH_LIMIT) {
+            begin_zone(&run, &encoder, *word, tag, 1);
+        } else if (tag - ZT_TAG_END_ + 1 == run.depth && run.depth) {
+            encoder_end(&encoder, advance(&run, *word));
+            run.depth--;
+            run.inherited = run.depth < run.inherited ? run.depth : run.inherited;
+        } else {
+            break;
+        }
+    }
+    run.reader->stamps += (uint64_t)(word - start);
+    run.feed->encoder = encoder;
+    *shared = run;
+    return word;
+}
+
+static bool reach(struct run *run, uint64_t site)
+{
+    return site < SITE_LIMIT && reader_reach(run->feed, run->reader, (uint32_t)site);
+}
+
+static size_t read_record(struct run *run, const uint64_t *word, size_t available)
+{
+    uint64_t sizes = word[1];
+    struct record record = {
+        .kind = (uint32_t)(*word & 0xff), .fields = sizes & 0xff, .length = sizes >> 8};
+    size_t words = 2 + record.fields + (record.length ? WORDS(record.length + 1) : 0);
+    struct record_traits traits = record_traits(record.kind);
+    if (record.fields > RECORD_FIELDS || words > available || traits.rank == RANK_NONE)
+        return available;
+    memcpy(record.field, word + 2, record.fields * sizeof *word);
+    record.text = (const char *)(word + 2 + record.fields);
+    encoder_record(&run->feed->encoder, &record, advance(run, *word));
+    if (traits.counted && reach(run, record.field[0]))
+        run->reader->usage[record.field[0]].written++;
+    return words;
+}
+
+/* Handles one event of any kind and returns its size. Nonsense costs the rest of the block. */
+static size_t read_event(struct run *run, const uint64_t *word, size_t available)
+{
+    struct encoder *encoder = &run->feed->encoder;
+    uint32_t tag = *word & 0xffff;
+    run->reader->stamps++;
+    if (tag >= ZT_TAG_END_) {
+        for (; run->depth > tag - ZT_TAG_END_; run->depth--)
+            encoder_end(encoder, advance(run, *word));
+        run->inherited = run->depth < run->inherited ? run->depth : run->inherited;
+        return 1;
+    }
+    if (tag >= TAG_RECORD && available >= 2)
+        return read_record(run, word, available);
+    bool weighted = tag == TAG_WEIGHTED && available >= 2;
+    uint32_t site = weighted ? word[1] & 0xffff : tag;
+    if (run->depth == DEPTH_LIMIT || !reach(run, site))
+        return available;
+    begin_zone(run, encoder, *word, site, weighted ? (uint32_t)(word[1] >> 16) : 1);
+    return weighted ? 2 : 1;
+}
+
+/* Returns the first word not read, which is `end` unless the batch filled up. */
+static const uint64_t *read_words(struct run *run, const uint64_t *word, const uint64_t *end)
+{
+    const size_t label_words = 1 + WORDS(sizeof(struct thread_label));
+    while (word < end && encoder_size(&run->feed->encoder) < ENCODER_TARGET) {
+        if ((*word & 0xffff) == TAG_THREAD && (size_t)(end - word) >= label_words) {
+            close_run(run);
+            memcpy(&run->track->read_label, word + 1, sizeof(struct thread_label));
+            word += label_words;
+            continue;
+        }
+        if (!run->open)
+            open_run(run, *word);
+        const uint64_t *next = read_zones(run, word, end);
+        word = next > word ? next : word + read_event(run, word, (size_t)(end - word));
+    }
+    return word;
+}
+
+static void note_fill(struct feed *feed, const struct track *track, const struct zt_block *block)
+{
+    uint64_t blocks = track->blocks_begun - track->blocks_read;
+    uint64_t words = blocks > 1 ? blocks * ZT_BLOCK_WORDS_ : ZT_LOAD_(block->used);
+    double fill = 8e6 * (double)(words - track->read_word) / feed->header->setting[SETTING_BUFFER];
+    if (fill > (double)feed->status[STATUS_FILL])
+        feed->status[STATUS_FILL] = fill < 1e6 ? (uint64_t)fill : 1000000;
+}
+
+bool drain_ring(struct feed *feed, struct reader *reader, uint64_t *words)
+{
+    struct track *track = reader_track(feed, reader);
+    if (!track->read_block)
+        track->read_block = atomic_load_explicit(&track->first, memory_order_acquire);
+    struct run run = {.feed = feed,
+                      .reader = reader,
+                      .track = track,
+                      .reciprocal =
+                          (UINT64_C(1) << 63) / feed->timebase->step + (feed->timebase->step > 1),
+                      .depth = track->read_depth < DEPTH_LIMIT ? track->read_depth : DEPTH_LIMIT};
+    uint64_t last_block = track->blocks_begun;
+    bool empty = !track->read_block;
+    for (const struct zt_block *block;
+         (block = feed_at(feed, (uintptr_t)track->read_block, sizeof *block));) {
+        if (!run.open)
+            note_fill(feed, track, block);
+        /* `next` first: if it is set, the `used` loaded after it is final. Both pair with the
+         * thread's releasing stores. */
+        struct zt_block *next = __atomic_load_n(&block->next, __ATOMIC_ACQUIRE);
+        uint64_t used = __atomic_load_n(&block->used, __ATOMIC_ACQUIRE);
+        empty = false;
+        if (feed->announced && feed_site_after(feed, feed->last_site))
+            break; /* these events may use a name that has yet to be sent */
+        used = used < ZT_BLOCK_WORDS_ ? used : ZT_BLOCK_WORDS_;
+        uint64_t from = track->read_word < used ? track->read_word : used;
+        uint64_t to =
+            (uint64_t)(read_words(&run, block->words + from, block->words + used) - block->words);
+        *words += to - from;
+        track->read_word = (uint32_t)to;
+        empty = to == used && !next;
+        if (to < used || !next || track->blocks_read + 1 >= last_block)
+            break;
+        track->read_block = next;
+        track->read_word = 0;
+        /* Pairs with the thread's acquiring load before it reuses the block. */
+        atomic_store_explicit(&track->blocks_read, track->blocks_read + 1, memory_order_release);
+    }
+    close_run(&run);
+    return empty;
+}
+
+/* Tells one call of the thread's innermost zone from the next. */
+static uint64_t sight(const struct feed *feed, const struct track *track, uint32_t depth)
+{
+    uint32_t site = ZT_LOAD_(track->hot.stack[depth - 1]);
+    const struct zt_slot *slot = NULL;
+    if (site < __atomic_load_n(&track->hot.site_limit, __ATOMIC_ACQUIRE))
+        slot = feed_at(feed, (uintptr_t)(ZT_LOAD_(track->hot.slots) + site), sizeof *slot);
+    return (slot ? ZT_LOAD_(slot->skipped) << 32 : 0) | (uint64_t)depth << 16 | site;
+}
+
+/* A thread may be stuck in zones that were never timed: it began them before anyone watched, or
+ * they were not sampled. Its own stack names them. Returns the depth with those added. */
+static uint32_t add_stuck_zones(struct feed *feed, struct reader *reader, const struct track *track,
+                                uint32_t known)
+{
+    uint32_t depth = ZT_LOAD_(track->hot.depth);
+    uint64_t before = reader->last_sight;
+    reader->last_sight = depth > known && depth <= DEPTH_LIMIT ? sight(feed, track, depth) : 0;
+    if (!reader->last_sight || (!feed->dead && (reader->moved || reader->last_sight != before)))
+        return known;
+    for (uint32_t level = known; level < depth; level++)
+        reader->stack[level] = (struct open_zone){.site = ZT_LOAD_(track->hot.stack[level])};
+    return depth;
+}
+
+void drain_idle(struct feed *feed, struct reader *reader, struct instant until)
+{
+    const struct track *track = reader_track(feed, reader);
+    uint32_t known = track->read_depth < DEPTH_LIMIT ? track->read_depth : DEPTH_LIMIT;
+    uint32_t depth = add_stuck_zones(feed, reader, track, known);
+    if (!known && reader->reached.time < feed->reported)
+        reader->reached.time = feed->reported < until.time ? feed->reported : until.time;
+    if (until.time < reader->reached.time)
+        until = reader->reached;
+    if (depth || reader->showed_stuck) {
+        write_opening(feed, reader, track, UINT64_C(1) << 32, depth);
+        encoder_record(&feed->encoder, &(struct record){.kind = RECORD_RUN_END},
+                       (uint64_t)(until.time - reader->reached.time));
+        reader->reached = until;
+    }
+    reader->showed_stuck = depth > known;
+    reader->moved = false;
+}

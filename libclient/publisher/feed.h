@@ -1,0 +1,124 @@
+/*
+ * A feed is one process as the publisher sees it: its mapping, a reader for each of its tracks,
+ * and the batch being filled. The program can scribble on its mapping, so every pointer and size
+ * taken from there is checked.
+ */
+#ifndef PUBLISHER_FEED_H
+#define PUBLISHER_FEED_H
+
+#include "libclient/layout.h"
+#include "libclient/publisher/timebase.h"
+#include "transport/encoder.h"
+#include "transport/server.h"
+
+/* One site on one track. */
+struct usage {
+    uint64_t skipped; /* the slot's count when it was last read */
+    uint32_t written; /* calls found in the ring since then */
+    float calls;      /* in the governor's window */
+    float rate;       /* calls a second, smoothed */
+};
+
+struct open_zone {
+    uint32_t site;
+    uint32_t weight;
+    int64_t start; /* in steps until the end of the run that began it */
+};
+
+struct reader {
+    uintptr_t track;
+    struct instant reached; /* no later event is given an earlier time */
+    struct usage *usage;
+    uint32_t sites;
+
+    bool emptied;        /* by the latest pass */
+    bool moved;          /* it had events since the last report */
+    bool showed_stuck;   /* the last report listed zones that the ring does not know of */
+    uint64_t last_sight; /* a digest of its innermost call at the last report */
+
+    uint64_t stamps; /* since the last count: events that cost a clock read */
+    uint64_t lost;
+    uint64_t stolen;
+    double cost; /* nanoseconds since the last report */
+    int64_t window_start;
+    double window_cost;
+
+    struct open_zone stack[DEPTH_LIMIT];
+};
+
+struct total {
+    uint64_t calls;
+    uint64_t published;
+};
+
+/* What all feeds write to. */
+struct outlet {
+    struct server *server;
+    struct batch_buffer buffer;
+};
+
+struct feed {
+    struct feed *next;
+    struct card card;
+    int file;
+    struct header *header; /* moves when the mapping grows */
+    size_t mapped;
+    uintptr_t base;
+    struct timebase *timebase;
+    struct outlet *outlet;
+    bool dead;     /* the process is gone */
+    bool finished; /* and all that it recorded has been published */
+
+    /* The rest exists only while watched. */
+    bool watched;
+    bool announced;
+    struct encoder encoder;
+    uint16_t flags;
+    struct reader **readers; /* by track number */
+    uint32_t reader_count;
+    struct total *totals; /* by site */
+    uint32_t total_count;
+    uintptr_t last_site;
+    uint64_t uncounted;
+    uint64_t status[STATUS_FIELDS];
+    int64_t reported;
+    int64_t caught_up; /* all events from before this time have been read */
+};
+
+/* Returns NULL if the mapping is not ready, or is not one that this version can read. */
+struct feed *feed_open(int folder, uint64_t job, uint64_t id);
+void feed_close(struct feed *feed);
+
+/* Maps what the program has added, which invalidates pointers into the mapping. */
+void feed_follow_growth(struct feed *feed);
+
+/* Translates one of the program's pointers. NULL unless all `size` bytes are mapped. */
+static inline void *feed_at(const struct feed *feed, uintptr_t pointer, size_t size)
+{
+    uintptr_t offset = pointer - feed->base;
+    bool valid = offset % 8 == 0 && offset <= feed->mapped && size <= feed->mapped - offset;
+    return valid ? (char *)feed->header + offset : NULL;
+}
+
+static inline struct track *reader_track(const struct feed *feed, const struct reader *reader)
+{
+    return feed_at(feed, reader->track, sizeof(struct track));
+}
+
+/* The name listed after the one at `site`, or the first if that is 0. Pairs with sites_publish().
+ */
+static inline uintptr_t feed_site_after(const struct feed *feed, uintptr_t site)
+{
+    struct site_entry *entry = site ? feed_at(feed, site, sizeof *entry) : NULL;
+    return (uintptr_t)atomic_load_explicit(entry ? &entry->next : &feed->header->sites,
+                                           memory_order_acquire);
+}
+
+/* Gives every track a reader, and tells every thread whether it is watched. */
+void feed_find_tracks(struct feed *feed);
+void feed_forget_tracks(struct feed *feed);
+
+/* Makes room for a site in a reader's and its feed's tables. */
+bool reader_reach(struct feed *feed, struct reader *reader, uint32_t site);
+
+#endif

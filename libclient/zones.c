@@ -1,0 +1,122 @@
+/*
+ * The out-of-line half of beginning a zone: first use, limits, and sampling.
+ *
+ * A sampled site's calls are taken in strata of N. One call of each stratum, chosen at random, is
+ * timed and carries weight N. Every call has the same chance, so sums are unbiased whatever the
+ * period of the work, and the weights add up to the count.
+ */
+#include "libclient/mapping.h"
+#include "libclient/ring.h"
+#include "libclient/sites.h"
+#include "libclient/track.h"
+
+/* Under zones=N, strata grow to N as calls add up, so that a rare zone is still well measured. */
+#define RAMP 8
+
+static zt_zone begin(struct zt_site *site, const char *name, bool constant)
+{
+    const zt_zone none = {UINT32_MAX};
+    struct track *track = track_get_or_count_loss();
+    if (!track)
+        return none;
+    uint32_t id = track_reach(track, sites_resolve(SITE_ZONE, site, name, constant));
+    if (track->hot.depth < DEPTH_LIMIT)
+        return zt_push(&track->hot, id, track->hot.depth);
+    if (ZT_LOAD_(track->hot.watched))
+        track_count(track, SITE_OTHER);
+    return none;
+}
+
+zt_zone zt_begin_slow(struct zt_site *site, const char *name)
+{
+    return begin(site, name, true);
+}
+
+zt_zone zt_begin_named(struct zt_site *site, const char *name)
+{
+    return begin(site, name, false);
+}
+
+/* xorshift64, scaled to the range 0 to `limit` - 1. */
+static uint32_t random_below(struct track *track, uint32_t limit)
+{
+    track->random ^= track->random << 13;
+    track->random ^= track->random >> 7;
+    track->random ^= track->random << 17;
+    return (uint32_t)((track->random >> 32) * limit >> 32);
+}
+
+/* Picks the call to time in the next stratum. Returns how many calls to skip before it. */
+static uint32_t next_stratum(struct track *track, struct zt_slot *slot)
+{
+    uint64_t ramp = 2 + slot->skipped / RAMP;
+    slot->weight = slot->applied < ramp ? slot->applied : (uint32_t)ramp;
+    uint32_t before = random_below(track, slot->weight);
+    uint32_t gap = slot->rest + before;
+    slot->rest = slot->weight - 1 - before;
+    return gap;
+}
+
+/* Decides on a call that the slot did not skip. Returns its weight, or 0 to skip it after all. */
+static uint32_t draw(struct track *track, struct zt_slot *slot)
+{
+    uint32_t rate = ZT_LOAD_(slot->rate);
+    if (!rate) {
+        uint32_t zones = mapping.header->setting[SETTING_ZONES];
+        ZT_STORE_(slot->rate, zones <= ZONES_SPARSEST ? zones : 1);
+        return 1;
+    }
+    if (rate == 1)
+        return 1;
+    /* The publisher clears `next` when it changes the rate. A new stratum starts with this call. */
+    if (rate != slot->applied || !ZT_LOAD_(slot->next)) {
+        ZT_STORE_(slot->applied, rate);
+        slot->rest = 0;
+        uint32_t gap = next_stratum(track, slot);
+        if (gap) {
+            ZT_STORE_(slot->next, slot->skipped + gap);
+            return 0;
+        }
+    }
+    uint32_t weight = slot->weight;
+    ZT_STORE_(slot->next, slot->skipped + next_stratum(track, slot));
+    return weight;
+}
+
+void zt_begin_timing(uint32_t id)
+{
+    struct track *track = (struct track *)zt_current;
+    struct zt_track *hot = &track->hot;
+    uint32_t weight = draw(track, &hot->slots[id]);
+    if (!weight || !ring_claim(track, 2 * (size_t)(hot->depth - hot->known), RANK_TIMING)) {
+        track_count(track, id);
+        return;
+    }
+    /* Untimed zones around this one go first, with weight 0, so that its caller is known. */
+    for (; hot->known + 1 < hot->depth; hot->known++) {
+        hot->block->words[hot->block->used + 1] = hot->stack[hot->known];
+        ring_commit(track, 2, TAG_WEIGHTED);
+    }
+    hot->block->words[hot->block->used + 1] = (uint64_t)weight << 16 | id;
+    hot->known++;
+    if (weight == 1 || !track->counter) {
+        ring_commit(track, 2, TAG_WEIGHTED);
+        return;
+    }
+    /* An error in a sample is multiplied by its weight, so both its ends are fenced. */
+    track->outer_inline_depth[hot->depth - 1] = (uint8_t)hot->inline_depth;
+    hot->inline_depth = hot->depth;
+    ticks_fence();
+    ring_commit(track, 2, TAG_WEIGHTED);
+    ticks_fence();
+}
+
+void zt_end_slow(uint32_t depth)
+{
+    struct track *track = (struct track *)zt_current;
+    ticks_fence();
+    ring_commit(track, 1, ZT_TAG_END_ + depth);
+    track->hot.known = depth;
+    while (track->counter && track->hot.inline_depth > depth)
+        track->hot.inline_depth = track->outer_inline_depth[track->hot.inline_depth - 1];
+}
