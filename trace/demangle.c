@@ -1,0 +1,38 @@
+/* Done here and not in the profiled program. libiberty, because __cxa_demangle gives up on names
+ * over 1 KiB, which templated kernels often have. */
+#include "trace/demangle.h"
+
+#include <glib.h>
+#include <libiberty/demangle.h>
+#include <setjmp.h>
+
+/* Back-references let a short name expand without end. */
+#define LENGTH_LIMIT (64U << 10)
+
+struct output {
+    GString *text;
+    jmp_buf too_long;
+};
+
+static void append(const char *piece, size_t length, void *context)
+{
+    struct output *output = context;
+    g_string_append_len(output->text, piece, (gssize)length);
+    if (output->text->len > LENGTH_LIMIT)
+        longjmp(output->too_long, 1); /* the demangler allocates only on the stack */
+}
+
+static int expand(const char *symbol, struct output *output)
+{
+    if (setjmp(output->too_long))
+        return 0;
+    return cplus_demangle_v3_callback(symbol, DMGL_PARAMS | DMGL_NO_RECURSE_LIMIT, append, output);
+}
+
+char *demangle(const char *symbol)
+{
+    struct output output = {.text = g_string_new(NULL)};
+    if (!expand(symbol, &output))
+        g_string_assign(output.text, symbol);
+    return g_string_free(output.text, FALSE);
+}

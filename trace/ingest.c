@@ -1,0 +1,332 @@
+#include "trace/ingest.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "trace/history.h"
+#include "trace/tables.h"
+#include "trace/walk.h"
+
+#define SHIFT_LIMIT (INT64_C(1) << 60)
+
+static inline void note_time(struct trace *trace, int64_t from, int64_t to)
+{
+    if (!trace->is.start || from < trace->is.start)
+        trace->is.start = from;
+    trace->is.end = MAX(trace->is.end, to);
+}
+
+static inline void add_length(struct figures *figures, double length, uint32_t weight)
+{
+    sums_note_value(&figures->sums, length);
+    histogram_add(&figures->lengths, (uint64_t)(int64_t)length, weight);
+}
+
+static inline void add_zone(struct trace *trace, const struct walk *walk, const struct span *span)
+{
+    struct figures *figures = tally_figures(trace->current, span->series);
+    struct sums *sums = &figures->sums;
+    double time = (double)(span->end - span->from);
+    double length = (double)(span->end - span->start);
+    if (span->weight > 1) {
+        /* The calls that this one stands for did not pay for reading the clock. */
+        double bias = span->ended ? walk->source->is.bias : 0;
+        time += (time - bias) * (span->weight - 1);
+        length = fmax(length - bias, 0);
+        sums->sampled |= SAMPLED_CALLS;
+    }
+    uint32_t calls = span->began ? span->weight : 0;
+    sums->timed += span->began;
+    sums->weight += calls;
+    sums->gross += time;
+    sums->total += span->recursive ? 0 : time;
+    struct caller *caller = figures_caller(figures, span->caller);
+    caller->calls += calls;
+    caller->time += time;
+    if (span->ended)
+        add_length(figures, length, span->weight);
+    if (span->caller != NO_NAME) {
+        struct sums *parent = &tally_figures(trace->current, span->caller_series)->sums;
+        parent->children += time;
+        parent->sampled |= span->weight > 1 ? SAMPLED_CHILDREN : 0;
+    }
+}
+
+static void add_untimed_zone(struct trace *trace, const struct span *span)
+{
+    struct figures *figures = tally_figures(trace->current, span->series);
+    double time = (double)(span->end - span->from);
+    figures->sums.untimed_gross += time;
+    figures->sums.untimed_total += span->recursive ? 0 : time;
+    figures_caller(figures, span->caller)->untimed += time;
+}
+
+static void add_frame(struct trace *trace, const struct span *span)
+{
+    struct figures *figures = tally_figures(trace->current, span->series);
+    struct frames *frames = trace_series(trace, span->series)->frames;
+    figures->sums.timed++;
+    figures->sums.weight++;
+    if (span->end == span->start)
+        return;
+    figures->sums.total += (double)(span->end - span->start);
+    add_length(figures, (double)(span->end - span->start), 1);
+    if (frames)
+        frames_add(frames, span->end, span->end - span->start);
+}
+
+static void add_point(struct trace *trace, const struct span *span)
+{
+    struct sums *sums = &tally_figures(trace->current, span->series)->sums;
+    sums->calls++;
+    sums->timed++;
+    sums->weight++;
+    if (isfinite(span->value)) {
+        sums->total += span->value;
+        sums_note_value(sums, span->value);
+    }
+    sums->last = span->value;
+}
+
+static void add_gpu_item(struct trace *trace, const struct walk *walk, const struct span *span)
+{
+    add_zone(trace, walk, span);
+    note_time(trace, span->start, span->end);
+    if (span->lane == NONE)
+        return;
+    uint32_t queue = trace_lane(trace, span->lane)->is.queue;
+    const uint64_t *field = walk->record->field;
+    queue_item(trace_queue(trace, queue), field[GPU_TICKET],
+               MIN(walk_time(walk, field[GPU_SUBMITTED]), span->start), span->start, span->end);
+    tally_load(trace->current, queue)->items++;
+}
+
+static void on_span(void *context, const struct walk *walk, const struct span *span)
+{
+    struct trace *trace = context;
+    if (span->kind == SITE_ZONE) {
+        if (span->weight)
+            add_zone(trace, walk, span);
+        else
+            add_untimed_zone(trace, span);
+    } else if (span->kind == SITE_GPU) {
+        add_gpu_item(trace, walk, span);
+    } else if (span->kind == SITE_FRAME) {
+        add_frame(trace, span);
+    } else {
+        add_point(trace, span);
+    }
+    if (span->lane == NONE)
+        return;
+    struct lane *lane = trace_lane(trace, span->lane);
+    lane->is.rows = MAX(lane->is.rows, span->depth + 1);
+    lane->is.last = MAX(lane->is.last, span->end);
+    if (trace->history)
+        history_add_span(trace->history, span);
+}
+
+static void set_running(struct trace *trace, struct source *source, bool running)
+{
+    if (source->is.ended == running)
+        trace_process(trace, source->is.process)->is.running += running ? 1 : (uint32_t)-1;
+    source->is.ended = !running;
+}
+
+static void describe_process(struct walk *walk, const struct record *record)
+{
+    struct trace *trace = walk->trace;
+    struct source *source = walk->source;
+    int64_t epoch = (int64_t)MIN(record->field[PROCESS_EPOCH], INT64_MAX / 2);
+    if (!trace->is.epoch)
+        trace->is.epoch = epoch;
+    /* On one boot the clocks are the same, and only the readings of the wall clock differ. */
+    if (!source->is.reported && llabs(epoch - trace->is.epoch) > SECOND)
+        source->is.shift = CLAMP(epoch - trace->is.epoch, -SHIFT_LIMIT, SHIFT_LIMIT);
+    source->is.bias = (double)record->field[PROCESS_BIAS] / 1000;
+    source->is.reported = walk->header->time;
+    set_running(trace, source, true);
+    if (walk->header->flags & BATCH_BASELINE)
+        for (uint32_t id = 0; id < source->sites->len; id++)
+            g_array_index(source->sites, struct site, id).calls = 0;
+}
+
+/* Takes a new value of a running total. Returns what is to be added to the figures. */
+static uint64_t increase(const struct walk *walk, uint64_t *total, uint64_t value)
+{
+    uint64_t before = *total;
+    *total = value;
+    return walk->header->flags & BATCH_BASELINE || value < before ? 0 : value - before;
+}
+
+static void add_count(const struct walk *walk, const struct record *record)
+{
+    uint64_t id = record->field[COUNT_SITE];
+    GArray *sites = walk->source->sites;
+    struct site *site = id < sites->len ? &g_array_index(sites, struct site, id) : NULL;
+    if (!site || site->series == NONE)
+        return;
+    uint64_t calls = increase(walk, &site->calls, record->field[COUNT_CALLS]);
+    if (calls)
+        tally_figures(walk->trace->current, site->series)->sums.calls += calls;
+}
+
+static void advance_queues(struct trace *trace, uint32_t process, int64_t now, bool final)
+{
+    for (uint32_t index = 0; index < trace->queues->len; index++) {
+        struct queue *queue = trace_queue(trace, index);
+        if (queue->is.process != process)
+            continue;
+        if (final)
+            queue_finish(queue, now, tally_load(trace->current, index));
+        else
+            queue_advance(queue, now, trace_process(trace, process)->is.settled,
+                          tally_load(trace->current, index));
+    }
+}
+
+static void add_status(const struct walk *walk, const struct record *record, int64_t time)
+{
+    struct trace *trace = walk->trace;
+    struct source *source = walk->source;
+    struct process *process = trace_process(trace, source->is.process);
+    const uint64_t *field = record->field;
+    double elapsed = (double)MAX(walk->header->time - source->is.reported, 0);
+    source->is.reported = walk->header->time;
+    health_merge(tally_health(trace->current, source->is.process),
+                 &(struct health){.covered = elapsed / MAX(process->is.running, 1),
+                                  .stolen = elapsed * (double)field[STATUS_OVERHEAD] / 1e6,
+                                  .fill = (double)field[STATUS_FILL] / 1e6,
+                                  .lag = (double)field[STATUS_LAG],
+                                  .lost = increase(walk, &source->is.lost, field[STATUS_LOST])});
+    process->is.sampled_sites = field[STATUS_SAMPLED_SITES];
+    process->is.sparsest = field[STATUS_SPARSEST];
+    note_time(trace, time, time);
+    advance_queues(trace, source->is.process, time, false);
+
+    g_autofree char *notice = record_text(record);
+    if (*notice && strcmp(notice, process->notice) != 0) {
+        trace_log(trace, LOG_NOTICE, time, NONE,
+                  g_strdup_printf("%s (pid %" G_GINT64_FORMAT "): %s", process->name,
+                                  process->is.pid, notice));
+        g_free(process->notice);
+        process->notice = g_steal_pointer(&notice);
+    }
+}
+
+static void note_open_zones(const struct walk *walk)
+{
+    struct lane *lane = trace_lane(walk->trace, walk->lane);
+    lane->is.tid = walk->tid;
+    g_array_set_size(lane->open, walk->depth);
+    for (uint32_t depth = 0; depth < walk->depth; depth++)
+        g_array_index(lane->open, uint32_t, depth) = walk->stack[depth].name;
+}
+
+static void on_source_record(struct walk *walk, const struct record *record, int64_t time)
+{
+    struct trace *trace = walk->trace;
+    struct process *process = trace_process(trace, walk->source->is.process);
+    uint32_t queue;
+    switch (record->kind) {
+    case RECORD_PROCESS:
+        describe_process(walk, record);
+        break;
+    case RECORD_SITE:
+        tables_add_site(trace, walk->source, record);
+        break;
+    case RECORD_SETTINGS:
+        settings_read(&process->is.settings, record->text, record->length);
+        break;
+    case RECORD_COUNT:
+        add_count(walk, record);
+        break;
+    case RECORD_STATUS:
+        add_status(walk, record, time);
+        break;
+    case RECORD_EXIT:
+        set_running(trace, walk->source, false);
+        advance_queues(trace, walk->source->is.process, time, true);
+        break;
+    case RECORD_RUN:
+        process->is.recorded = true;
+        note_time(trace, time, time);
+        break;
+    case RECORD_RUN_END:
+        note_time(trace, time, time);
+        if (walk->lane != NONE)
+            note_open_zones(walk);
+        break;
+    case RECORD_MESSAGE:
+        trace_log(trace, walk->lane == NONE ? LOG_OUTPUT : LOG_MESSAGE, time, walk->lane,
+                  record_text(record));
+        break;
+    case RECORD_GPU_SUBMIT:
+        if ((queue = walk_queue(walk, record)) != NONE)
+            queue_submit(trace_queue(trace, queue), record->field[GPU_TICKET],
+                         walk_time(walk, record->field[GPU_SUBMITTED]));
+        break;
+    case RECORD_GPU_SETTLED:
+        process->is.settled = walk_time(walk, record->field[SETTLED_BEFORE]);
+        break;
+    default:
+        break;
+    }
+}
+
+static void on_record(void *context, struct walk *walk, const struct record *record, int64_t time)
+{
+    struct trace *trace = context;
+    if (!walk->source && walk->header->source)
+        walk->source = tables_source(trace, walk->header->source,
+                                     record->kind == RECORD_PROCESS ? record : NULL);
+    if (walk->source) {
+        on_source_record(walk, record, time);
+    } else if (record->kind == RECORD_LOSS) {
+        trace->current->missed += record->field[LOSS_EVENTS];
+    } else if (record->kind == RECORD_OUTCOME) {
+        trace->is.has_outcome = true;
+        trace->is.exit_code = (uint32_t)record->field[OUTCOME_CODE];
+        trace->is.exit_signal = (uint32_t)record->field[OUTCOME_SIGNAL];
+    }
+}
+
+const char *trace_ingest(struct trace *trace, const uint8_t *batch, size_t size, uint64_t place)
+{
+    static const struct walk_handlers handlers = {.span = on_span, .record = on_record};
+    struct batch_header header;
+    const char *error = batch_peek(batch, size, &header);
+    if (error)
+        return error;
+    const struct source *source = tables_find_source(trace, header.source);
+    if (trace->history)
+        history_begin_batch(trace->history, header.time + (source ? source->is.shift : 0));
+    error = walk_batch(trace, batch, size, &handlers, trace);
+    if (trace->history)
+        history_end_batch(trace->history, batch, header.size, place);
+
+    if ((source = tables_find_source(trace, header.source)))
+        tally_health(trace->current, source->is.process)->events += header.events;
+    else
+        trace->current->missed += header.events;
+    return error;
+}
+
+void trace_lose_sight(struct trace *trace, uint64_t id)
+{
+    struct source *source = tables_find_source(trace, id);
+    if (!source || source->is.ended)
+        return;
+    trace_process(trace, source->is.process)->is.cut_off = true;
+    set_running(trace, source, false);
+}
+
+void trace_finish(struct trace *trace)
+{
+    for (uint32_t index = 0; index < trace->queues->len; index++) {
+        struct queue *queue = trace_queue(trace, index);
+        const struct process *process = trace_process(trace, queue->is.process);
+        if (process->is.running || process->is.cut_off)
+            queue_finish(queue, trace->is.end, tally_load(trace->current, index));
+    }
+}

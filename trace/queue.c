@@ -1,0 +1,224 @@
+#include "trace/queue.h"
+
+#define LIVE_LAG (150 * MILLISECOND)
+
+/* One hung kernel must not make the settled sweep hoard edges for ever. */
+#define SETTLED_LAG_LIMIT (30 * SECOND)
+#define EDGE_LIMIT (1U << 19)
+#define TICKET_LIMIT (1U << 17)
+
+struct edge {
+    int64_t time;
+    int32_t depth;
+    int32_t running;
+};
+
+struct ticket {
+    uint64_t number; /* the key */
+    int64_t submitted;
+    uint64_t reported;
+};
+
+struct queue *queue_new(void)
+{
+    struct queue *queue = g_new0(struct queue, 1);
+    queue->live.edges = g_array_new(false, false, sizeof(struct edge));
+    queue->settled.edges = g_array_new(false, false, sizeof(struct edge));
+    queue->tickets = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    return queue;
+}
+
+void queue_free(struct queue *queue)
+{
+    g_array_unref(queue->live.edges);
+    g_array_unref(queue->settled.edges);
+    g_hash_table_unref(queue->tickets);
+    g_free(queue);
+}
+
+static void add_ticket(struct queue *queue, struct ticket ticket)
+{
+    g_hash_table_add(queue->tickets, g_memdup2(&ticket, sizeof ticket));
+}
+
+void queue_archive(struct archive *archive, struct queue *queue)
+{
+    ARCHIVE(archive, queue->is);
+    ARCHIVE(archive, queue->live.at);
+    ARCHIVE(archive, queue->settled.at);
+    archive_array(archive, queue->live.edges);
+    archive_array(archive, queue->settled.edges);
+    uint32_t count =
+        archive_count(archive, g_hash_table_size(queue->tickets), sizeof(struct ticket));
+    g_autofree void **saved = g_hash_table_get_keys_as_array(queue->tickets, NULL);
+    for (uint32_t i = 0; i < count; i++) {
+        struct ticket loaded;
+        archive_bytes(archive, archive_loading(archive) ? &loaded : saved[i], sizeof loaded);
+        if (archive_loading(archive))
+            add_ticket(queue, loaded);
+    }
+}
+
+static void add_edge(struct sweep *sweep, int64_t time, int32_t depth, int32_t running)
+{
+    g_array_append_vals(sweep->edges, &(struct edge){time, depth, running}, 1);
+}
+
+static void note_submission(struct queue *queue, int64_t submitted)
+{
+    if (!queue->is.first_submitted)
+        queue->live.at.time = queue->settled.at.time = submitted;
+    if (!queue->is.first_submitted || submitted < queue->is.first_submitted)
+        queue->is.first_submitted = submitted;
+    add_edge(&queue->live, submitted, 1, 0);
+}
+
+void queue_submit(struct queue *queue, uint64_t ticket, int64_t submitted)
+{
+    /* Threads are read in any order, so the item may have come first. */
+    if (g_hash_table_contains(queue->tickets, &ticket) ||
+        g_hash_table_size(queue->tickets) >= TICKET_LIMIT)
+        return;
+    add_ticket(queue, (struct ticket){ticket, submitted, false});
+    note_submission(queue, submitted);
+}
+
+void queue_item(struct queue *queue, uint64_t ticket, int64_t submitted, int64_t start, int64_t end)
+{
+    struct ticket *known = g_hash_table_lookup(queue->tickets, &ticket);
+    if (known && !known->reported)
+        g_hash_table_remove(queue->tickets, &ticket);
+    else
+        note_submission(queue, submitted);
+    if (!known && g_hash_table_size(queue->tickets) < TICKET_LIMIT)
+        add_ticket(queue, (struct ticket){ticket, submitted, true});
+
+    add_edge(&queue->live, end, -1, 0);
+    if (end > queue->is.assumed_until) {
+        add_edge(&queue->live, MAX(start, queue->is.assumed_until), 0, 1);
+        add_edge(&queue->live, end, 0, -1);
+    }
+    add_edge(&queue->settled, submitted, 1, 0);
+    add_edge(&queue->settled, start, 0, 1);
+    add_edge(&queue->settled, end, -1, -1);
+    queue->is.last_ended = MAX(queue->is.last_ended, end);
+    queue->is.whole.items++;
+}
+
+static void note_depth(struct queue *queue, int64_t time, int64_t depth)
+{
+    int64_t bin = time / QUEUE_BIN_TIME;
+    queue->is.bin = MAX(queue->is.bin, bin - QUEUE_BINS);
+    uint32_t *newest = &queue->is.bins[(uint64_t)queue->is.bin % QUEUE_BINS];
+    for (*newest = MAX(*newest, (uint32_t)depth); queue->is.bin < bin;)
+        queue->is.bins[(uint64_t)++queue->is.bin % QUEUE_BINS] = (uint32_t)depth;
+}
+
+/* Moves on to `time` at the present depth. */
+static void pass(struct queue *queue, struct sweep *sweep, int64_t time, struct load *load)
+{
+    if (time <= sweep->at.time)
+        return;
+    double elapsed = (double)(time - sweep->at.time);
+    load->covered += elapsed;
+    load->area += elapsed * (double)sweep->at.depth;
+    load->busy += sweep->at.running > 0 ? elapsed : 0;
+    load->deepest = MAX(load->deepest, sweep->at.depth);
+    sweep->at.time = time;
+    if (sweep == &queue->live)
+        note_depth(queue, time, MAX(sweep->at.depth, 0));
+}
+
+static int compare_edges(const void *left, const void *right)
+{
+    int64_t a = ((const struct edge *)left)->time;
+    int64_t b = ((const struct edge *)right)->time;
+    return (a > b) - (a < b);
+}
+
+static void sweep_to(struct queue *queue, struct sweep *sweep, int64_t horizon, struct load *load)
+{
+    struct edge *edges = (struct edge *)sweep->edges->data;
+    horizon = MAX(horizon, sweep->at.time);
+    uint32_t due = 0;
+    for (uint32_t i = 0; i < sweep->edges->len; i++) {
+        struct edge edge = edges[i];
+        if (edge.time <= horizon) {
+            edges[i] = edges[due];
+            edges[due++] = edge;
+        }
+    }
+    if (due)
+        qsort(edges, due, sizeof *edges, compare_edges);
+    for (uint32_t i = 0; i < due; i++) {
+        pass(queue, sweep, edges[i].time, load);
+        /* An edge that came after the sweep had passed it corrects the sums. */
+        double late = (double)(sweep->at.time - edges[i].time);
+        load->area += late * edges[i].depth;
+        load->busy += late * edges[i].running;
+        sweep->at.depth += edges[i].depth;
+        sweep->at.running += edges[i].running;
+    }
+    pass(queue, sweep, horizon, load);
+    g_array_remove_range(sweep->edges, 0, due);
+}
+
+/* Drops submissions that led to no work. Returns when the oldest one left was made. */
+static int64_t expire_tickets(struct queue *queue, int64_t now, int64_t settled)
+{
+    int64_t oldest = INT64_MAX;
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, queue->tickets);
+    for (void *key; g_hash_table_iter_next(&iterator, &key, NULL);) {
+        const struct ticket *ticket = key;
+        if (!ticket->reported && ticket->submitted >= settled) {
+            oldest = MIN(oldest, ticket->submitted);
+        } else if (!ticket->reported || ticket->submitted < now - SECOND) {
+            if (!ticket->reported)
+                add_edge(&queue->live, ticket->submitted, -1, 0);
+            g_hash_table_iter_remove(&iterator);
+        }
+    }
+    return oldest;
+}
+
+void queue_advance(struct queue *queue, int64_t now, int64_t settled, struct load *window)
+{
+    if (!queue->is.first_submitted)
+        return;
+    int64_t horizon = MAX(now - LIVE_LAG, MIN(settled, now));
+    int64_t unreported = expire_tickets(queue, now, settled);
+    unreported = MAX(unreported, MAX(queue->is.last_ended, queue->live.at.time));
+    if (unreported < horizon) {
+        add_edge(&queue->live, unreported, 0, 1);
+        add_edge(&queue->live, horizon, 0, -1);
+        queue->is.assumed_until = horizon;
+        window->assumed = true;
+    }
+    sweep_to(queue, &queue->live, horizon, window);
+
+    settled = queue->settled.edges->len > EDGE_LIMIT ? now : MAX(settled, now - SETTLED_LAG_LIMIT);
+    sweep_to(queue, &queue->settled, MIN(settled, queue->is.last_ended), &queue->is.whole);
+}
+
+void queue_finish(struct queue *queue, int64_t now, struct load *window)
+{
+    now = MAX(now, queue->is.last_ended);
+    queue_advance(queue, now + LIVE_LAG, 0, window);
+    sweep_to(queue, &queue->settled, queue->is.last_ended, &queue->is.whole);
+}
+
+uint32_t queue_unfinished(const struct queue *queue)
+{
+    uint32_t count = 0;
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, queue->tickets);
+    for (void *key; g_hash_table_iter_next(&iterator, &key, NULL);)
+        count += !((const struct ticket *)key)->reported;
+    return count;
+}
+
+uint32_t queue_depth_bin(const struct queue *queue, int age)
+{
+    return age < QUEUE_BINS ? queue->is.bins[(uint64_t)(queue->is.bin - age) % QUEUE_BINS] : 0;
+}

@@ -1,0 +1,108 @@
+/* The figures that every table shows, worked out from the tallies. NAN is "unknown". */
+#ifndef TRACE_STATS_H
+#define TRACE_STATS_H
+
+#include "trace/model.h"
+
+enum window {
+    WINDOW_WHOLE,
+    WINDOW_RECENT,
+    WINDOW_LAST_CUT
+};
+
+/* A zone, a GPU item, a series of frames or a plot. Times are nanoseconds. */
+struct row {
+    uint32_t index; /* of the name */
+    const struct name *name;
+    const char *text;
+    const char *kind;              /* "cpu" or "gpu" */
+    const struct process *process; /* NULL if processes are merged */
+    double count;
+    double rate; /* a second */
+    double total;
+    double self;
+    double total_share; /* of the window's length, which several threads can exceed */
+    double self_share;
+    double mean;
+    double least;
+    double median;
+    double p99;
+    double most;
+    double last;
+    bool estimated;      /* from a sample of its calls */
+    bool self_estimated; /* from a sample of its calls or of those inside it */
+    double scale;        /* by which the timed calls fell short of the count */
+    struct figures *figures;
+};
+
+struct queue_row {
+    const struct queue *queue;
+    const struct process *process;
+    const char *name;
+    const char *device_name;
+    double device;
+    double number;
+    double items;
+    double busy_share;
+    double depth_mean;
+    double depth_most;
+    bool estimated;
+};
+
+/* A ring this full is about to lose events. */
+#define RING_WARNING 0.8
+
+struct process_row {
+    const struct process *process; /* NULL in the sum of all */
+    const char *name;
+    const char *state;
+    bool reported; /* during the window */
+    double events;
+    double event_rate;
+    double overhead; /* a share; of several processes, the highest */
+    double fill;
+    double lag;
+    double lost;
+};
+
+struct stats {
+    double duration;
+    GArray *zones; /* struct row, CPU and GPU, by falling self time */
+    GArray *frames;
+    GArray *plots;
+    GArray *queues;    /* struct queue_row */
+    GArray *processes; /* struct process_row */
+    struct process_row all;
+};
+
+/* `now` is the end of the window. */
+struct stats *stats_new(const struct trace *trace, enum window window, int64_t now,
+                        bool by_process);
+void stats_free(struct stats *stats);
+
+/* Events lost in the whole run, by rings and on the way here. */
+double stats_lost(const struct trace *trace);
+
+/* A caller or callee of a zone, with the calls and time between the two. */
+struct relative {
+    const struct name *name; /* NULL for the top of a thread */
+    double calls;
+    double time;
+    bool estimated;
+};
+
+/* Of struct relative, by falling time. */
+GArray *stats_callers(const struct trace *trace, const struct row *row);
+GArray *stats_callees(const struct stats *stats, const struct row *row);
+
+/* Zones and GPU work that had begun and not ended when last heard of. */
+struct unfinished {
+    const struct process *process;
+    const char *thread;
+    const char *name;
+    const char *kind;
+};
+
+GArray *stats_unfinished(const struct trace *trace);
+
+#endif

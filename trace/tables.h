@@ -1,0 +1,30 @@
+/* Finds the model's names, processes, series, lanes and queues, adding them on first sight. */
+#ifndef TRACE_TABLES_H
+#define TRACE_TABLES_H
+
+#include "trace/model.h"
+
+void tables_init(struct trace *trace);
+void tables_destroy(struct trace *trace);
+
+struct lane *lane_new(void);
+struct source *source_new(void);
+
+/* Weighs the tallies, which count against the tables' share of memory. */
+void tables_measure(struct trace *trace);
+
+/* A source that has not been described gets a process with no name. NULL past the memory cap. */
+struct source *tables_source(struct trace *trace, uint64_t id, const struct record *process);
+struct source *tables_find_source(const struct trace *trace, uint64_t id);
+
+void tables_add_site(struct trace *trace, struct source *source, const struct record *site);
+
+/* Each returns NONE past the limit. */
+uint32_t tables_thread_lane(struct trace *trace, const struct source *source,
+                            const struct record *run);
+uint32_t tables_queue(struct trace *trace, uint32_t process, uint32_t device, uint64_t number);
+
+/* A record's text as a C string, with any NUL inside it taken as the end. */
+char *record_text(const struct record *record);
+
+#endif
