@@ -1,0 +1,134 @@
+# `make help` lists the targets. Only `demo`, `test` and `lint` ever install packages.
+
+VERSION := $(shell cat VERSION)
+SONAME := libzonetop.so.0
+
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+MANDIR ?= $(PREFIX)/share/man
+BUILD ?= build
+
+CFLAGS ?= -O2 -g
+CXXFLAGS ?= $(CFLAGS)
+PKG_CONFIG ?= pkg-config
+OBJCOPY ?= objcopy
+PYTEST ?= pytest
+CUDA_HOME ?= /usr/local/cuda
+JOBS := -j$(shell nproc)
+
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat $(WERROR)
+DEFINES := -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -DSONAME='"$(SONAME)"' \
+	-DBUNDLE_PREFIX='"$(BUNDLE_PREFIX)"' \
+	-DLIBDIR_FROM_BINDIR='"$(shell realpath -m --relative-to=$(BINDIR) $(LIBDIR))"'
+OWN_FLAGS := -std=gnu11 -I. -Ilibclient/include $(DEFINES) $(WARNINGS) -pthread
+
+VIEWER_PACKAGES := glib-2.0 jansson ncursesw
+VIEWER_FLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors --cflags-only-I $(VIEWER_PACKAGES)))
+VIEWER_LIBS = $(shell $(PKG_CONFIG) --libs $(VIEWER_PACKAGES)) -liberty -lm -ldl -pthread
+
+CUPTI_HEADER := $(firstword $(wildcard $(CUDA_HOME)/include/cupti.h $(CUDA_HOME)/extras/CUPTI/include/cupti.h))
+CUDA_FLAGS := -isystem $(CUDA_HOME)/include -isystem $(dir $(CUPTI_HEADER))
+
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+
+# The client has only the publisher's half of the transport.
+VIEWER_TRANSPORT := transport/decoder.c transport/link.c
+CLIENT_CORE := $(filter-out libclient/load.c libclient/publisher/main.c $(VIEWER_TRANSPORT), \
+	$(wildcard libclient/*.c libclient/publisher/*.c transport/*.c))
+CLIENT_OBJECTS := $(call objects,$(CLIENT_CORE) libclient/load.c)
+TRACE_OBJECTS := $(call objects,$(wildcard trace/*.c) $(filter-out transport/server.c,$(wildcard transport/*.c)))
+TUI_OBJECTS := $(call objects,$(wildcard tui/*.c tui/screen/*.c))
+CUDA_OBJECTS := $(call objects,$(wildcard gpu/cuda/*.c))
+
+COMMAND := $(BUILD)/bin/zonetop
+SHARED := $(BUILD)/lib/$(SONAME)
+STATIC := $(BUILD)/lib/libzonetop.a
+PUBLISHER := $(BUILD)/lib/zonetop/zonetop-publisher
+CUDA_MODULE := $(if $(CUPTI_HEADER),$(BUILD)/lib/zonetop/libzonetop-cuda.so)
+EXAMPLE := $(BUILD)/examples/pipeline
+
+# For programs one folder below $(BUILD) that use the client as any user would.
+USER_FLAGS := -Ilibclient/include -Wall -Wextra $(WERROR) -pthread
+USER_LIBS := -L$(BUILD)/lib -lzonetop -Wl,-rpath,'$$ORIGIN/../lib'
+
+.PHONY: all client help demo test check check-gpu lint install uninstall dist clean
+.DELETE_ON_ERROR:
+
+all: $(COMMAND) client $(CUDA_MODULE) $(EXAMPLE)
+ifndef CUPTI_HEADER
+	@echo "Built without CUDA tracing: there is no cupti.h under CUDA_HOME ($(CUDA_HOME))."
+endif
+
+client: $(SHARED) $(STATIC) $(PUBLISHER)
+
+help:
+	@echo "make            build into $(BUILD)/"
+	@echo "make demo       install missing packages, build, and watch an example"
+	@echo "make test       install missing packages, build, and run the tests"
+	@echo "make lint       install missing packages, and run the linters"
+	@echo "make check      run the tests"
+	@echo "make check-gpu  run the tests that need an NVIDIA GPU"
+	@echo "make bench      measure speed"
+	@echo "make dist       build a relocatable tarball"
+	@echo "make install    install under PREFIX ($(PREFIX)); also uninstall, clean"
+
+$(BUILD)/obj/trace/%.o $(BUILD)/obj/tui/%.o: PART_FLAGS = $(VIEWER_FLAGS)
+$(BUILD)/obj/libclient/%.o $(BUILD)/obj/transport/%.o: PART_FLAGS = -fPIC -fvisibility=hidden
+$(BUILD)/obj/gpu/%.o: PART_FLAGS = -fPIC -fvisibility=hidden $(CUDA_FLAGS)
+
+$(BUILD)/obj/%.o: %.c $(BUILD)/flags
+	@mkdir -p $(@D)
+	$(CC) $(OWN_FLAGS) $(PART_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+# Rewritten only when it changes, so that other flags or folders cause a rebuild.
+$(BUILD)/flags: FORCE
+	@mkdir -p $(@D)
+	@echo $(CC) $(DEFINES) $(CPPFLAGS) $(CFLAGS) >$@.new
+	@cmp -s $@.new $@ && rm $@.new || mv $@.new $@
+FORCE:
+
+$(COMMAND): $(TUI_OBJECTS) $(TRACE_OBJECTS)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(VIEWER_LIBS) -o $@
+
+$(SHARED): $(CLIENT_OBJECTS) libclient/libzonetop.map
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME),-z,nodelete \
+		-Wl,--version-script,libclient/libzonetop.map $(CLIENT_OBJECTS) -ldl -pthread -o $@
+	ln -sf $(SONAME) $(@D)/libzonetop.so
+
+# One object, so that the constructor is always linked and internal names stay internal.
+$(STATIC): $(CLIENT_OBJECTS)
+	@mkdir -p $(@D)
+	$(CC) -r -nostdlib $^ -o $(BUILD)/obj/zonetop.o
+	$(OBJCOPY) --localize-hidden $(BUILD)/obj/zonetop.o
+	$(AR) rcs $@ $(BUILD)/obj/zonetop.o
+
+$(PUBLISHER): $(call objects,$(CLIENT_CORE) libclient/publisher/main.c)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ -ldl -pthread -o $@
+
+$(BUILD)/lib/zonetop/libzonetop-cuda.so: $(CUDA_OBJECTS) $(SHARED)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,nodelete,-rpath,'$$ORIGIN/..' $^ -ldl -pthread -o $@
+
+$(EXAMPLE): examples/pipeline.c $(SHARED)
+	@mkdir -p $(@D)
+	$(CC) $(USER_FLAGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) $< $(USER_LIBS) -o $@
+
+demo:
+	@packaging/install-packages build
+	@$(MAKE) -s $(JOBS) all
+	$(COMMAND) run -- $(EXAMPLE)
+
+test:
+	@packaging/install-packages build test
+	$(MAKE) -s $(JOBS) check
+
+clean:
+	rm -rf $(BUILD)
+
+-include packaging/packaging.mk tests/tests.mk bench/bench.mk
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

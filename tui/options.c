@@ -1,0 +1,219 @@
+#include "tui/options.h"
+
+#include <getopt.h>
+#include <stdio.h>
+#include <string.h>
+
+#define MEMORY_LEAST_MIB 32
+#define MEMORY_MOST_MIB (1 << 20)
+
+/* Options without a letter are numbered from here. */
+enum {
+    LONG_ONLY = 256,
+    OPTION_FORMAT,
+    OPTION_TOP,
+    OPTION_ONLY,
+    OPTION_FILTER,
+    OPTION_LOG,
+    OPTION_SET,
+    OPTION_OUTPUT,
+    OPTION_MEMORY
+};
+
+static const struct flag {
+    const char *name;
+    int code;
+    unsigned takers;
+    const char *argument;
+    const char *help;
+} flags[] = {
+    {"file", 'o', TAKES_CAPTURE, "FILE", "the capture; may hold {host} {pid} {rank} {job} {time}"},
+    {"force", 'f', TAKES_CAPTURE, NULL, "replace the file if it exists"},
+    {"batch", 'b', TAKES_RECORDS, NULL, "print records, as when stdout is not a terminal"},
+    {"delay", 'd', TAKES_RECORDS, "SECONDS", "interval between records (default 1)"},
+    {"count", 'n', TAKES_RECORDS, "COUNT", "stop watching after that many intervals"},
+    {"log", OPTION_LOG, TAKES_RECORDS, "FILE", "append the records to a file"},
+    {"format", OPTION_FORMAT, TAKES_FORMAT, "FORMAT", "text, json (jsonl when live) or csv"},
+    {"top", OPTION_TOP, TAKES_ROWS, "N", "only the N zones with the most self time"},
+    {"only", OPTION_ONLY, TAKES_ROWS, "TYPES", "any of status,zone,gpu,frame,plot,message,alert"},
+    {"filter", OPTION_FILTER, TAKES_ROWS, "TEXT", "only names and messages that hold the text"},
+    {"set", OPTION_SET, TAKES_SETTINGS, "KEY=VALUE", "change a setting; may be repeated"},
+    {"output", OPTION_OUTPUT, TAKES_PROGRAM_OUTPUT, "FILE",
+     "append the program's output to a file"},
+    {"memory", OPTION_MEMORY, TAKES_MEMORY, "SIZE", "cap on zonetop's own memory (default 256M)"},
+    {"help", 'h', ~0U, NULL, "show this help"},
+    {"version", 'V', ~0U, NULL, "show the version"},
+};
+
+void options_print_help(unsigned takes)
+{
+    for (const struct flag *flag = flags; flag < flags + G_N_ELEMENTS(flags); flag++) {
+        if (!(flag->takers & takes) && flag->takers != ~0U)
+            continue;
+        g_autofree char *letter =
+            flag->code < LONG_ONLY ? g_strdup_printf("-%c,", flag->code) : NULL;
+        g_autofree char *usage = g_strjoin(" ", flag->name, flag->argument, NULL);
+        printf("  %3s --%-15s %s\n", letter ? letter : "", usage, flag->help);
+    }
+}
+
+static bool parse_types(const char *text, unsigned *only)
+{
+    g_auto(GStrv) words = g_strsplit(text, ",", -1);
+    for (char **word = words; *word; word++) {
+        int type = 0;
+        while (type < TYPE_COUNT && strcmp(*word, tables[type].type) != 0)
+            type++;
+        if (type == TYPE_COUNT)
+            return false;
+        *only |= 1U << type;
+    }
+    return *only;
+}
+
+static bool parse_format(const char *text, enum format *format)
+{
+    *format = strcmp(text, "csv") == 0    ? FORMAT_CSV
+              : strcmp(text, "text") == 0 ? FORMAT_TEXT
+                                          : FORMAT_JSON;
+    return *format != FORMAT_JSON || strcmp(text, "json") == 0 || strcmp(text, "jsonl") == 0;
+}
+
+static bool parse_interval(const char *text, int64_t *interval)
+{
+    char *end;
+    double seconds = g_ascii_strtod(text, &end);
+    bool good = !*end && seconds >= 0.01 && seconds <= 86400;
+    *interval = good ? (int64_t)(seconds * SECOND) : 0;
+    return good;
+}
+
+static bool parse_memory(const char *text, size_t *memory)
+{
+    char *end;
+    double mebibytes = g_ascii_strtod(text, &end);
+    mebibytes *= *end == 'G' ? 1024 : *end == 'M';
+    bool good = mebibytes >= MEMORY_LEAST_MIB && mebibytes <= MEMORY_MOST_MIB &&
+                (!end[1] || strcmp(end + 1, "iB") == 0);
+    *memory = good ? (size_t)(mebibytes * (1 << 20)) : 0;
+    return good;
+}
+
+static bool parse_setting(const char *text, struct options *options)
+{
+    char error[SETTING_ERROR_SIZE];
+    struct assignment assignment;
+    if (!assignment_parse(text, &assignment, error)) {
+        complain("%s", error);
+        return false;
+    }
+    options->given[assignment.id] = true;
+    options->settings.value[assignment.id] = assignment.value;
+    return true;
+}
+
+static bool expect(bool good, const struct flag *flag, const char *expected)
+{
+    if (!good)
+        complain("bad value '%s' for --%s: expected %s", optarg, flag->name, expected);
+    return good;
+}
+
+static bool apply(struct options *options, const struct flag *flag)
+{
+    switch (flag->code) {
+    case 'd':
+        return expect(parse_interval(optarg, &options->interval), flag,
+                      "seconds, from 0.01 to 86400");
+    case 'n':
+    case OPTION_TOP:
+        return expect(
+            g_ascii_string_to_unsigned(optarg, 10, 1, UINT32_MAX,
+                                       flag->code == 'n' ? &options->count : &options->top, NULL),
+            flag, "a whole number above 0");
+    case OPTION_FORMAT:
+        return expect(parse_format(optarg, &options->format), flag, "text, json, jsonl or csv");
+    case OPTION_ONLY:
+        return expect(parse_types(optarg, &options->only), flag, flag->help);
+    case OPTION_MEMORY:
+        return expect(parse_memory(optarg, &options->memory), flag,
+                      "a size of 32M or more, such as 512M or 2G");
+    case OPTION_SET:
+        return parse_setting(optarg, options);
+    default:
+        break;
+    }
+    options->help |= flag->code == 'h';
+    options->version |= flag->code == 'V';
+    options->batch |= flag->code == 'b' || flag->code == OPTION_LOG;
+    options->force |= flag->code == 'f';
+    options->capture = flag->code == 'o' ? optarg : options->capture;
+    options->filter = flag->code == OPTION_FILTER ? optarg : options->filter;
+    options->log = flag->code == OPTION_LOG ? optarg : options->log;
+    options->output = flag->code == OPTION_OUTPUT ? optarg : options->output;
+    return true;
+}
+
+static bool read_flags(struct options *options, unsigned takes, int count, char **arguments)
+{
+    struct option long_options[G_N_ELEMENTS(flags) + 1] = {0};
+    g_autoptr(GString) letters = g_string_new(takes & TAKES_PROGRAM ? "+:" : ":");
+    size_t used = 0;
+    for (const struct flag *flag = flags; flag < flags + G_N_ELEMENTS(flags); flag++) {
+        if (!(flag->takers & takes) && flag->takers != ~0U)
+            continue;
+        long_options[used++] =
+            (struct option){flag->name, flag->argument != NULL, NULL, flag->code};
+        if (flag->code < LONG_ONLY)
+            g_string_append_printf(letters, "%c%s", flag->code, flag->argument ? ":" : "");
+    }
+    for (int code;
+         (code = getopt_long(count, arguments, letters->str, long_options, NULL)) != -1;) {
+        if (code == '?' || code == ':') {
+            char letter[] = {'-', (char)optopt, '\0'};
+            bool by_letter =
+                code == '?' && optopt && optopt < LONG_ONLY && !strchr(letters->str, optopt);
+            complain(code == '?' ? "unknown option '%s'" : "option '%s' needs a value",
+                     by_letter ? letter : arguments[optind - 1]);
+            return false;
+        }
+        const struct flag *flag = flags;
+        while (flag->code != code)
+            flag++;
+        if (!apply(options, flag))
+            return false;
+    }
+    return true;
+}
+
+bool options_parse(struct options *options, unsigned takes, int count, char **arguments)
+{
+    *options = (struct options){.interval = SECOND, .memory = TRACE_MEMORY_DEFAULT};
+    /* For `record`, "--" is what tells a command from a target. */
+    for (int i = 1; takes & TAKES_CAPTURE && i < count; i++) {
+        if (strcmp(arguments[i], "--") == 0) {
+            options->program = arguments + i + 1;
+            arguments[count = i] = NULL;
+        }
+    }
+    if (!read_flags(options, takes, count, arguments))
+        return false;
+    options->operands = arguments + (takes & TAKES_PROGRAM ? count : optind);
+    if (takes & TAKES_PROGRAM)
+        options->program = arguments + optind;
+    if (options->format == FORMAT_CSV && options->only & (options->only - 1)) {
+        complain("CSV holds one record type: give --only just one");
+        return false;
+    }
+    return true;
+}
+
+enum record_type options_csv_type(const struct options *options)
+{
+    return options->only ? (enum record_type)__builtin_ctz(options->only) : TYPE_ZONE;
+}
+
+bool options_pass(const struct options *options, const char *text)
+{
+    return !options->filter || strcasestr(text, options->filter);
+}

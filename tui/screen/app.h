@@ -1,0 +1,110 @@
+/* The state of the screen, and what a view is. */
+#ifndef SCREEN_APP_H
+#define SCREEN_APP_H
+
+#include "trace/stats.h"
+#include "trace/timeline.h"
+#include "tui/screen/draw.h"
+#include "tui/screen/keys.h"
+#include "tui/watch.h"
+
+#define PROMPT_SIZE 128
+
+/* A place in a list, and the first item on screen. */
+struct scroll {
+    int at;
+    int top;
+    int page;
+};
+
+struct app {
+    struct trace *trace;
+    const struct options *options;
+    struct watch *watch; /* NULL for captures */
+    struct recording *recording;
+    enum view_id view;
+    enum view_id previous_view;
+    bool paused;
+    bool whole_run;
+    int64_t now; /* the end of what is shown */
+    struct stats *stats;
+    enum setting_id control;
+
+    char *flash; /* a note in place of the key bar */
+    int64_t flash_until;
+    struct {
+        const char *label; /* NULL unless something is being typed */
+        char *text;
+        enum request when_done;
+    } prompt;
+
+    struct {
+        int64_t span; /* 0 to choose one from the frames */
+        int64_t end;  /* 0 to follow `now` */
+        uint32_t lane;
+        uint32_t depth;
+        struct scroll rows;
+        bool selected;
+        struct call call;
+        char search[PROMPT_SIZE];
+    } timeline;
+    struct {
+        const struct table_column *sort;
+        bool inverted;
+        bool details;
+        uint32_t name; /* the selected one, or NO_NAME for the first row */
+        struct scroll rows;
+        char filter[PROMPT_SIZE];
+    } zones;
+    struct {
+        int series; /* among those that have frames */
+        struct frame selected;
+        int slow; /* the place in the list of the slowest, from 1 */
+    } frames;
+    struct {
+        uint64_t end; /* the number after the last line shown; 0 to follow */
+        int shift;
+        int page;
+        char filter[PROMPT_SIZE];
+    } log;
+    struct scroll help;
+};
+
+struct view {
+    const char *title;
+    char digit;
+    void (*draw)(struct app *app, struct rect area);
+    /* Returns false to leave the request to the screen as a whole. */
+    bool (*handle)(struct app *app, enum request request);
+};
+
+extern const struct view overview_view;
+extern const struct view timeline_view;
+extern const struct view zones_view;
+extern const struct view frames_view;
+extern const struct view log_view;
+extern const struct view help_view;
+extern const struct view *const views[VIEW_COUNT];
+
+/* Whether events are still coming. */
+bool app_live(const struct app *app);
+void app_show(struct app *app, enum view_id view);
+void app_update_stats(struct app *app);
+__attribute__((format(printf, 2, 3))) void app_flash(struct app *app, const char *format, ...);
+
+/* Lets the user edit `text`, then sends the request. */
+void app_prompt(struct app *app, const char *label, char text[PROMPT_SIZE], enum request when_done);
+
+/* "last 5 s" or "whole run". */
+struct phrase app_window(const struct app *app);
+
+/* Says how to get the data that a view has none of. */
+void app_draw_empty(const struct app *app, struct rect area, const char *advice);
+
+/* Moves within `count` items. Returns false if the request is not a move. */
+bool scroll_handle(struct scroll *scroll, enum request request, int count);
+
+/* Brings `at` onto a screen of `height` items. */
+void scroll_fit(struct scroll *scroll, int count, int height);
+
+#endif

@@ -1,0 +1,12 @@
+/* The sampling controls: one for each setting. */
+#ifndef SCREEN_CONTROLS_H
+#define SCREEN_CONTROLS_H
+
+#include "tui/screen/app.h"
+
+void controls_draw(const struct app *app, struct rect area);
+
+/* Moves the selected control to its next preset up (1) or down (-1). */
+void controls_step(struct app *app, int direction);
+
+#endif

@@ -1,0 +1,73 @@
+/* The table of keys. It drives input, the key bar and the help. Views see only requests. */
+#ifndef SCREEN_KEYS_H
+#define SCREEN_KEYS_H
+
+#include <stdbool.h>
+
+enum request {
+    REQUEST_NONE,
+    REQUEST_HELP,
+    REQUEST_QUIT,
+    REQUEST_NEXT_VIEW,
+    REQUEST_PREVIOUS_VIEW,
+    REQUEST_PAUSE,
+    REQUEST_RAISE,
+    REQUEST_LOWER,
+    REQUEST_NEXT_CONTROL,
+    REQUEST_RECORD,
+    REQUEST_REDRAW,
+    REQUEST_SUSPEND,
+    REQUEST_UP,
+    REQUEST_DOWN,
+    REQUEST_LEFT,
+    REQUEST_RIGHT,
+    REQUEST_PAGE_UP,
+    REQUEST_PAGE_DOWN,
+    REQUEST_FIRST,
+    REQUEST_LAST,
+    REQUEST_OPEN,
+    REQUEST_BACK,
+    REQUEST_ZOOM_IN,
+    REQUEST_ZOOM_OUT,
+    REQUEST_PAN_LEFT,
+    REQUEST_PAN_RIGHT,
+    REQUEST_FIT,
+    REQUEST_WHOLE_RUN,
+    REQUEST_SEARCH,
+    REQUEST_NEXT_MATCH,
+    REQUEST_PREVIOUS_MATCH,
+    REQUEST_FILTER,
+    REQUEST_PREVIOUS_COLUMN,
+    REQUEST_NEXT_COLUMN,
+    REQUEST_INVERT,
+    REQUEST_WINDOW,
+};
+
+enum view_id {
+    VIEW_OVERVIEW,
+    VIEW_TIMELINE,
+    VIEW_ZONES,
+    VIEW_FRAMES,
+    VIEW_LOG,
+    VIEW_HELP,
+    VIEW_COUNT
+};
+
+struct binding {
+    struct {
+        int key;
+        enum request request;
+    } keys[9];
+    const char *label;
+    const char *bar; /* its word on the key bar, if it has a place there */
+    const char *help;
+    unsigned views; /* bits by view */
+    bool live;      /* only while watching */
+};
+
+extern const struct binding bindings[]; /* ends with one that has no label */
+
+bool binding_applies(const struct binding *binding, enum view_id view, bool live);
+enum request keys_request(int key, enum view_id view, bool live);
+
+#endif
