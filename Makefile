@@ -130,5 +130,5 @@ test:
 clean:
 	rm -rf $(BUILD)
 
--include packaging/packaging.mk tests/tests.mk bench/bench.mk
+include tests/tests.mk bench/bench.mk packaging/packaging.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

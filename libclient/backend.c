@@ -19,9 +19,8 @@ uint32_t zt_backend_gpu_mode(void)
 
 void zt_backend_charge(uint64_t nanoseconds)
 {
-    struct track *track = track_get();
-    if (track)
-        track_add(&track->stolen, nanoseconds);
+    if (track_get())
+        mapping.header->hooks += nanoseconds;
 }
 
 void zt_backend_lose(uint64_t events)

@@ -16,7 +16,8 @@ ZT_API_ void zt_backend_record(enum record_kind kind, const uint64_t *field, siz
 /* The `gpu` setting, or GPU_OFF while nobody is watching. */
 ZT_API_ uint32_t zt_backend_gpu_mode(void);
 
-/* Adds to the calling thread's overhead. */
+/* Adds to the process's overhead. Threads are summed, as those that feed a GPU mostly take turns.
+ */
 ZT_API_ void zt_backend_charge(uint64_t nanoseconds);
 ZT_API_ void zt_backend_lose(uint64_t events);
 

@@ -56,7 +56,7 @@ struct track {
     uint32_t refusals;    /* left to make before asking for memory again */
     uint64_t given_up_at; /* the heartbeat at which waiting last timed out, plus 1 */
     _Atomic uint64_t lost;
-    _Atomic uint64_t stolen; /* nanoseconds spent waiting, or charged by a GPU hook */
+    _Atomic uint64_t stolen; /* nanoseconds spent waiting for room */
 
     /* Written by publishers, and kept here so that one can carry on from another. */
     _Alignas(64) _Atomic uint64_t blocks_read;
@@ -85,7 +85,8 @@ struct header {
     _Atomic uint32_t setting[SETTING_COUNT]; /* in force */
     struct track *_Atomic tracks;
     struct site_entry *_Atomic sites;
-    _Atomic uint64_t uncounted; /* events of threads that could get no track */
+    _Atomic uint64_t uncounted;          /* events of threads that could get no track */
+    _Alignas(64) _Atomic uint64_t hooks; /* nanoseconds that GPU hooks have cost, on any thread */
     _Alignas(64) _Atomic uint64_t heartbeat;
 };
 

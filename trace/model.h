@@ -24,9 +24,9 @@ struct name {
     char *text;
     char *places; /* "file:line", one to a line */
     struct {
-        uint32_t kind; /* enum site_kind */
-        uint32_t hash; /* of the text, for a colour that is the same everywhere */
-        uint32_t line; /* a device's index */
+        uint32_t kind;  /* enum site_kind */
+        uint32_t index; /* its own, which also picks its colour */
+        uint32_t line;  /* a device's index */
     } is;
 };
 

@@ -186,7 +186,7 @@ void queue_advance(struct queue *queue, int64_t now, int64_t settled, struct loa
 {
     if (!queue->is.first_submitted)
         return;
-    int64_t horizon = MAX(now - LIVE_LAG, MIN(settled, now));
+    int64_t horizon = now - LIVE_LAG;
     int64_t unreported = expire_tickets(queue, now, settled);
     unreported = MAX(unreported, MAX(queue->is.last_ended, queue->live.at.time));
     if (unreported < horizon) {

@@ -207,6 +207,11 @@ static void add_processes(struct stats *stats, const struct builder *builder)
             .fill = health->fill,
             .lag = health->lag,
             .lost = (double)health->lost};
+        for (uint32_t i = 0; i < stats->queues->len; i++) {
+            const struct queue_row *queue = &g_array_index(stats->queues, struct queue_row, i);
+            row.estimated |= queue->process == process && queue->items;
+        }
+        all->estimated |= row.estimated;
         all->events += row.events;
         all->event_rate += row.event_rate;
         all->overhead = fmax(all->overhead, row.overhead);

@@ -56,7 +56,8 @@ struct process_row {
     const struct process *process; /* NULL in the sum of all */
     const char *name;
     const char *state;
-    bool reported; /* during the window */
+    bool reported;  /* during the window */
+    bool estimated; /* the overhead has GPU tracing in it, whose cost is only modelled */
     double events;
     double event_rate;
     double overhead; /* a share; of several processes, the highest */

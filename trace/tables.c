@@ -98,7 +98,7 @@ static uint32_t find_name(struct trace *trace, enum site_kind kind, const char *
     struct name *name = g_new(struct name, 1);
     *name = (struct name){.text = g_strdup(text),
                           .places = g_strdup(""),
-                          .is = {.kind = kind, .hash = g_str_hash(text), .line = line}};
+                          .is = {.kind = kind, .index = trace->names->len, .line = line}};
     return remember(trace, key, append(trace->names, name));
 }
 

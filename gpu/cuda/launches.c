@@ -16,7 +16,7 @@
 
 /* CUPTI's work is inside the driver's call and cannot be timed apart, but it grows with the call:
  * see "GPU tracing" in docs/performance.md. A longer call is one that waited for the GPU. */
-#define TRACING_PERCENT 30
+#define TRACING_PERCENT 65
 #define CALL_TIME_LIMIT (25 * MICROSECOND)
 
 /* Where a call's parameters hold its stream. */

@@ -80,6 +80,7 @@ struct feed {
     uint32_t total_count;
     uintptr_t last_site;
     uint64_t uncounted;
+    uint64_t hooks;
     uint64_t status[STATUS_FIELDS];
     int64_t reported;
     int64_t caught_up; /* all events from before this time have been read */

@@ -176,6 +176,7 @@ static void skip_past(struct feed *feed)
     }
     for (uint32_t site = 0; site < feed->total_count; site++)
         feed->totals[site].calls = 0;
+    feed->hooks = feed->header->hooks;
     feed->uncounted = feed->header->uncounted;
 }
 
@@ -213,6 +214,20 @@ static struct instant last_sign_of_life(struct feed *feed)
     return last;
 }
 
+/* That of the thread that bore the most, and of the GPU hooks, in parts per million. */
+static uint64_t take_overhead(struct feed *feed, int64_t elapsed)
+{
+    double most = 0;
+    EACH_READER(feed, reader) {
+        most = reader->cost > most ? reader->cost : most;
+        reader->cost = 0;
+    }
+    uint64_t hooks = feed->header->hooks;
+    double share = (most + (double)(hooks - feed->hooks)) / (double)(elapsed + 1);
+    feed->hooks = hooks;
+    return share < 1 ? (uint64_t)(share * 1e6) : 1000000;
+}
+
 static void report(struct feed *feed)
 {
     struct instant now = feed->timebase->now;
@@ -229,13 +244,7 @@ static void report(struct feed *feed)
     if (!final && !encoder_size(&feed->encoder) && now.time - feed->reported < QUIET_INTERVAL)
         return;
 
-    /* The overhead is that of the thread that bore the most. */
-    EACH_READER(feed, reader) {
-        double overhead = 1e6 * reader->cost / (double)(now.time - feed->reported + 1);
-        if (overhead > (double)feed->status[STATUS_OVERHEAD])
-            feed->status[STATUS_OVERHEAD] = overhead < 1e6 ? (uint64_t)overhead : 1000000;
-        reader->cost = 0;
-    }
+    feed->status[STATUS_OVERHEAD] = take_overhead(feed, now.time - feed->reported);
     write_status(feed);
     if (final)
         write_record(feed, &(struct record){.kind = RECORD_EXIT});

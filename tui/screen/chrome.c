@@ -64,7 +64,9 @@ static void draw_header(const struct app *app, struct rect line)
     rect_cut_right(&line, 1);
     double lost = stats_lost(app->trace);
     draw_figure(&line, "lost", phrase_count(lost).text, lost > 0);
-    draw_figure(&line, "overhead", phrase_share(all->overhead).text, false);
+    g_autofree char *overhead =
+        g_strconcat(all->estimated ? "~" : "", phrase_share(all->overhead).text, NULL);
+    draw_figure(&line, "overhead", overhead, false);
     if (line.width >= 55) {
         draw_right(&line, styles.faint, " events/s");
         draw_right(&line, styles.plain, "  %s", phrase_count(all->event_rate).text);

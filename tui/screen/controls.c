@@ -41,9 +41,10 @@ void controls_draw(const struct app *app, struct rect area)
         draw_rule(&area, "Sampling");
     const struct process *process = representative(app->trace);
     bool wide = area.width >= 104;
+    bool roomy = area.width >= 80;
     for (enum setting_id id = area.width < 72 ? app->control : 0; process && id < SETTING_COUNT;
          id++) {
-        g_autofree char *value = describe(process, id, area.width >= 80);
+        g_autofree char *value = describe(process, id, roomy);
         bool selected = id == app->control;
         draw_format(&area, selected ? styles.strong : styles.faint, " %s ", setting_table[id].key);
         if (selected || wide)
@@ -51,7 +52,7 @@ void controls_draw(const struct app *app, struct rect area)
                         value, glyphs->right);
         else
             draw_text(&area, styles.plain, value);
-        rect_cut_left(&area, wide ? 2 : area.width >= 60);
+        rect_cut_left(&area, wide + roomy);
     }
 }
 

@@ -99,14 +99,15 @@ void draw_init(void)
 
 attr_t draw_ink(const struct name *name)
 {
-    return palette_size ? (attr_t)COLOR_PAIR((int)(PAIR_NAMES + 2 * (name->is.hash % palette_size)))
-                        : A_NORMAL;
+    return palette_size
+               ? (attr_t)COLOR_PAIR((int)(PAIR_NAMES + 2 * (name->is.index % palette_size)))
+               : A_NORMAL;
 }
 
 attr_t draw_ground(const struct name *name)
 {
     return palette_size
-               ? (attr_t)COLOR_PAIR((int)(PAIR_NAMES + 2 * (name->is.hash % palette_size) + 1))
+               ? (attr_t)COLOR_PAIR((int)(PAIR_NAMES + 2 * (name->is.index % palette_size) + 1))
                : A_REVERSE;
 }
 

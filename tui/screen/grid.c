@@ -5,6 +5,11 @@
 #define NAME_WIDTH_LEAST 16
 #define NAME_WIDTH_WANTED 44
 
+struct layout {
+    int rank;
+    int names;
+};
+
 static int column_width(const struct table_column *column)
 {
     int widest = column->type == VALUE_TIME ? 8 : 6;
@@ -16,23 +21,29 @@ static bool shown(const struct grid *grid, const struct table_column *column, in
     return column->type != VALUE_TEXT && (column->rank <= rank || column == grid->sort);
 }
 
+static int names_width(const struct grid *grid, size_t limit)
+{
+    size_t width = NAME_WIDTH_LEAST;
+    for (uint32_t i = 0; i < grid->rows->len; i++)
+        width = MAX(width, strnlen(((const struct row *)grid->rows->pdata[i])->text, limit) + 8);
+    return (int)width;
+}
+
+static int numbers_width(const struct grid *grid, int rank)
+{
+    int width = 0;
+    EACH_COLUMN(grid->table, column, IN_SCREEN)
+        width += shown(grid, column, rank) ? column_width(column) : 0;
+    return width;
+}
+
 /* The highest rank at which the names still have room. Long names get more of it. */
 static int choose_rank(const struct grid *grid, int width)
 {
-    int names = NAME_WIDTH_LEAST;
-    for (uint32_t i = 0; i < grid->rows->len; i++)
-        names = MAX(
-            names,
-            (int)strnlen(((const struct row *)grid->rows->pdata[i])->text, NAME_WIDTH_WANTED) + 4);
-    names = MIN(names, MAX(width * 2 / 5, NAME_WIDTH_LEAST));
+    int names = MIN(names_width(grid, NAME_WIDTH_WANTED), MAX(width * 2 / 5, NAME_WIDTH_LEAST));
     int rank = grid->rank_limit;
-    for (; rank > 0; rank--) {
-        int needed = names;
-        EACH_COLUMN(grid->table, column, IN_SCREEN)
-            needed += shown(grid, column, rank) ? column_width(column) : 0;
-        if (needed <= width)
-            break;
-    }
+    while (rank > 0 && names + numbers_width(grid, rank) > width)
+        rank--;
     return rank;
 }
 
@@ -49,16 +60,12 @@ static void draw_name(struct rect *line, const struct row *row, attr_t style)
 }
 
 /* `row` NULL is the heading. */
-static void draw_row(const struct grid *grid, struct rect line, int rank, const struct row *row,
-                     attr_t style)
+static void draw_row(const struct grid *grid, struct rect line, struct layout layout,
+                     const struct row *row, attr_t style)
 {
     if (style)
         draw_fill(line, style, " ");
-    rect_cut_right(&line, 1);
-    int numbers = 0;
-    EACH_COLUMN(grid->table, column, IN_SCREEN)
-        numbers += shown(grid, column, rank) ? column_width(column) : 0;
-    struct rect name = rect_cut_left(&line, line.width - numbers);
+    struct rect name = rect_cut_left(&line, layout.names);
     const char *mark = grid->inverted ? glyphs->rising : glyphs->falling;
     if (row)
         draw_name(&name, row, style);
@@ -66,7 +73,7 @@ static void draw_row(const struct grid *grid, struct rect line, int rank, const 
         draw_format(&name, style, "   %s%s", grid->table->columns->heading,
                     grid->sort == grid->table->columns ? mark : "");
     EACH_COLUMN(grid->table, column, IN_SCREEN) {
-        if (!shown(grid, column, rank))
+        if (!shown(grid, column, layout.rank))
             continue;
         struct rect cell = rect_cut_left(&line, column_width(column));
         if (row)
@@ -79,12 +86,15 @@ static void draw_row(const struct grid *grid, struct rect line, int rank, const 
 
 void grid_draw(const struct grid *grid, struct rect area)
 {
-    int rank = choose_rank(grid, area.width - 1);
-    draw_row(grid, rect_cut_top(&area, 1), rank, NULL, styles.heading);
+    /* The numbers stay close to the names, however wide the screen. */
+    struct layout layout = {.rank = choose_rank(grid, area.width - 1)};
+    layout.names = MIN(area.width - 1 - numbers_width(grid, layout.rank),
+                       MAX(names_width(grid, (size_t)area.width), area.width / 5));
+    draw_row(grid, rect_cut_top(&area, 1), layout, NULL, styles.heading);
     struct scroll top = {0};
     struct scroll *scroll = grid->scroll ? grid->scroll : &top;
     scroll_fit(scroll, (int)grid->rows->len, area.height);
     for (int i = scroll->top; i < (int)grid->rows->len && area.height; i++)
-        draw_row(grid, rect_cut_top(&area, 1), rank, grid->rows->pdata[i],
+        draw_row(grid, rect_cut_top(&area, 1), layout, grid->rows->pdata[i],
                  grid->show_selection && i == scroll->at ? styles.selected : styles.plain);
 }

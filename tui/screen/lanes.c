@@ -3,9 +3,10 @@
 #include <inttypes.h>
 #include <math.h>
 
-#define DEFAULT_SPAN (200 * MILLISECOND)
+#define DEFAULT_SPAN (100 * MILLISECOND)
 #define NARROWEST_SPAN 20
 #define TICK_SPACING 14
+#define CAPTION_WIDTH 22
 
 /* A lane that has been empty for this long before the range makes way for others. */
 #define IDLE_TIME (10 * SECOND)
@@ -95,10 +96,12 @@ static int compare_lanes(const void *left, const void *right, void *trace)
     return (a->is.tid > b->is.tid) - (a->is.tid < b->is.tid);
 }
 
+/* A plot has a second line for its chart, and a queue one for captions. */
 static uint32_t lane_height(const struct lane *lane, uint32_t deepest)
 {
-    return lane->is.kind == LANE_PLOT ? (deepest == DEPTH_LIMIT ? 2 : 1)
-                                      : MIN(lane->is.rows, deepest);
+    if (lane->is.kind == LANE_PLOT)
+        return deepest == DEPTH_LIMIT ? 2 : 1;
+    return MIN(lane->is.kind == LANE_QUEUE ? 2 : lane->is.rows, deepest);
 }
 
 /* With too many threads for the room, the last ones make way for the GPU's queues. */
@@ -141,6 +144,18 @@ GArray *lanes_rows(const struct app *app, int height)
     }
 }
 
+/* Ticks fall on round numbers, which need no trailing zeros. */
+static struct phrase tick_time(int64_t time)
+{
+    const char *units[] = {"ns", glyphs->spelling == SPELL_UNICODE ? "µs" : "us", "ms", "s"};
+    struct phrase phrase = {"0"};
+    int unit = time ? MIN((int)log10((double)time) / 3, 3) : 0;
+    if (time)
+        g_snprintf(phrase.text, sizeof phrase.text, "%g %s", (double)time / pow(1000, unit),
+                   units[unit]);
+    return phrase;
+}
+
 /* Live, the axis counts back from the present. Otherwise it counts from its own first tick, whose
  * time since the start of the run is given in full. */
 static void draw_axis(const struct app *app, struct rect line, struct rect label,
@@ -170,7 +185,7 @@ static void draw_axis(const struct app *app, struct rect line, struct rect label
                                   shown < 0  ? "-"
                                   : relative ? "+"
                                              : "",
-                                  shown ? draw_time(fabs((double)shown)).text : "0");
+                                  tick_time(llabs(shown)).text);
         draw_text(&place, styles.faint, glyphs->tick);
         if (g_utf8_strlen(text, -1) + 1 <= place.width)
             draw_format(&place, styles.faint,
@@ -205,6 +220,38 @@ static int draw_cells(const struct app *app, struct rect line, const struct cell
     if (!frames && !cells->untimed && bar.width > 10)
         draw_format(&bar, style, "  %s", draw_time((double)cells->length).text);
     return width;
+}
+
+/* Kernels are mostly too short for their names, so the longest in each stretch is named below. */
+static void draw_captions(const struct app *app, struct rect line, const struct cell *cells)
+{
+    for (int x = 0; x < line.width;) {
+        int best = x;
+        for (int i = x; i < MIN(x + CAPTION_WIDTH / 3, line.width); i++)
+            best = cells[i].length > cells[best].length ? i : best;
+        int end = best + 1;
+        while (end < line.width && cells[best].single && cells[end].single && !cells[end].first)
+            end++;
+        if (cells[best].name == NO_NAME || end - best > CAPTION_WIDTH / 2) {
+            x = end;
+            continue;
+        }
+        const struct name *name = trace_name(app->trace, cells[best].name);
+        g_autofree char *brief = text_brief(name);
+        struct rect place = {line.x + best, line.y, MIN(CAPTION_WIDTH, line.width - best), 1};
+        draw_format(&place, draw_ink(name), "%s%s", glyphs->edge, brief);
+        x = place.x - line.x + 1;
+    }
+}
+
+static void draw_calls(const struct app *app, struct rect line, const struct cell *cells,
+                       bool frames)
+{
+    while (line.width) {
+        int used = cells->name == NO_NAME ? 1 : draw_cells(app, line, cells, frames);
+        rect_cut_left(&line, used);
+        cells += used;
+    }
 }
 
 static void draw_plot(const struct app *app, struct rect chart, const struct cell *cells)
@@ -278,18 +325,17 @@ void lanes_draw(const struct app *app, struct rect area, const GArray *rows, int
         const struct lane_row *row = &g_array_index(rows, struct lane_row, i);
         enum lane_kind kind = trace_lane(app->trace, row->lane)->is.kind;
         draw_label(app, rect_cut_top(&labels, 1), row, i == top || !row->depth, i == cursor);
-        picture_row(&picture, row->lane, kind == LANE_PLOT ? 0 : row->depth, cells);
+        picture_row(&picture, row->lane, kind == LANE_THREAD ? row->depth : 0, cells);
         if (kind == LANE_PLOT && (i == top || !row->depth))
             draw_plot(app,
                       (struct rect){area.x, area.y, area.width,
                                     MIN((int)(row->height - row->depth), area.height)},
                       cells);
         struct rect line = rect_cut_top(&area, 1);
-        for (int x = 0; kind != LANE_PLOT && x < line.width;)
-            x += cells[x].name == NO_NAME
-                     ? 1
-                     : draw_cells(app, (struct rect){line.x + x, line.y, line.width - x, 1},
-                                  cells + x, kind == LANE_FRAMES);
+        if (kind == LANE_QUEUE && row->depth)
+            draw_captions(app, line, cells);
+        else if (kind != LANE_PLOT)
+            draw_calls(app, line, cells, kind == LANE_FRAMES);
         const struct span *call = &app->timeline.call.span;
         if (app->timeline.selected && call->lane == row->lane && call->depth == row->depth)
             mark_selection(app, line, &picture);

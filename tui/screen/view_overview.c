@@ -1,4 +1,4 @@
-/* A little of everything: frames, the timeline, the top zones and the GPU's queues. */
+/* A little of everything: frames, the timeline, the top zones, the GPU's queues, the log. */
 #include <math.h>
 
 #include "tui/screen/grid.h"
@@ -6,6 +6,7 @@
 #include "tui/screen/panels.h"
 
 #define QUEUE_LINES 4
+#define LOG_LINES_LEAST 4
 
 static int compare_queues(const void *left, const void *right)
 {
@@ -50,7 +51,7 @@ static void draw_queues(const struct app *app, struct rect area)
     draw_fill(edge, styles.faint, glyphs->bar);
     draw_fill(rect_cut_top(&edge, 1), styles.faint, glyphs->tick);
     draw_rule(&area, "%s", ((const struct queue_row *)rows->pdata[0])->device_name);
-    int lines = CLAMP(area.height / (int)rows->len, QUEUE_LINES - 1, 2 * QUEUE_LINES);
+    int lines = CLAMP(area.height / (int)rows->len, QUEUE_LINES - 1, QUEUE_LINES + 2);
     for (uint32_t i = 0; i < rows->len && area.height >= 2; i++)
         draw_queue(rect_cut_top(&area, lines), rows->pdata[i]);
 }
@@ -70,7 +71,7 @@ static void draw_zones(struct app *app, struct rect area)
                              .inverted = app->zones.inverted,
                              .scroll = &app->zones.rows,
                              .show_selection = app->zones.name != NO_NAME,
-                             .rank_limit = area.width >= 130 ? 6 : 3},
+                             .rank_limit = area.width >= 110 ? 9 : 3},
               area);
 }
 
@@ -87,6 +88,8 @@ static void draw(struct app *app, struct rect area)
     if (rows->len)
         lanes_draw(app, rect_cut_top(&area, MIN((int)rows->len + 1, area.height - 3)), rows, 0, -1);
 
+    if (app->trace->log.count && area.height - wanted_below > LOG_LINES_LEAST)
+        log_view.draw(app, rect_cut_bottom(&area, area.height - wanted_below - 1));
     if (app->stats->queues->len && area.width >= 70)
         draw_queues(app, rect_cut_right(&area, CLAMP(area.width / 4, 24, 44)));
     draw_zones(app, area);

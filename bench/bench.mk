@@ -1,0 +1,46 @@
+# bench and bench-gpu. With TRACY_PREFIX, an installed Tracy is measured too: see docs/performance.md.
+
+BENCH := $(BUILD)/bench
+BENCH_FLAGS := -O2 -g $(USER_FLAGS)
+BENCH_PROGRAMS := $(addprefix $(BENCH)/,bare c c++ c-library c++-library)
+
+$(BENCH)/bare: bench/zones.c
+	@mkdir -p $(@D)
+	$(CC) $(BENCH_FLAGS) -DZONETOP_DISABLE $< -lm -o $@
+
+$(BENCH)/c $(BENCH)/libc-zones.so: BENCH_COMPILER = $(CC)
+$(BENCH)/c++ $(BENCH)/libc++-zones.so: BENCH_COMPILER = $(CXX) -x c++
+
+$(BENCH)/c $(BENCH)/c++: bench/zones.c $(SHARED)
+	@mkdir -p $(@D)
+	$(BENCH_COMPILER) $(BENCH_FLAGS) $< $(USER_LIBS) -lm -o $@
+
+$(BENCH)/libc-zones.so $(BENCH)/libc++-zones.so: bench/zones.c $(SHARED)
+	@mkdir -p $(@D)
+	$(BENCH_COMPILER) $(BENCH_FLAGS) -fPIC -shared $< $(USER_LIBS) -lm -o $@
+
+# main() too is in the library.
+$(BENCH)/%-library: $(BENCH)/lib%-zones.so
+	$(CC) -L$(BENCH) -l$*-zones -Wl,-rpath,'$$ORIGIN',-rpath-link,$(BUILD)/lib -o $@
+
+ifdef TRACY_PREFIX
+BENCH_PROGRAMS += $(BENCH)/tracy $(BENCH)/tracy-on-demand
+TRACY_BUILD = $(CXX) -x c++ $(BENCH_FLAGS) -DZONETOP_DISABLE -DTRACY_ENABLE -DTRACY_NO_VERIFY \
+	-isystem $(TRACY_PREFIX)/include/tracy $< -L$(TRACY_PREFIX)/lib -o $@
+
+$(BENCH)/tracy: bench/zones.c
+	@mkdir -p $(@D)
+	$(TRACY_BUILD) -lTracyClient -ldl
+
+$(BENCH)/tracy-on-demand: bench/zones.c
+	@mkdir -p $(@D)
+	$(TRACY_BUILD) -DTRACY_ON_DEMAND -lTracyClientOnDemand -ldl
+endif
+
+.PHONY: bench bench-gpu
+
+bench: all $(BENCH_PROGRAMS)
+	python3 bench/cpu.py $(BUILD) '$(TRACY_PREFIX)' $(ONLY)
+
+bench-gpu: all $(GPU_WORKLOADS)
+	python3 bench/gpu.py $(COMMAND) $(GPU_WORKLOADS)
