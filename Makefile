@@ -24,6 +24,9 @@ DEFINES := -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -DSONAME='"$(SONAME)"' \
 	-DLIBDIR_FROM_BINDIR='"$(shell realpath -m --relative-to=$(BINDIR) $(LIBDIR))"'
 OWN_FLAGS := -std=gnu11 -I. -Ilibclient/include $(DEFINES) $(WARNINGS) -pthread
 
+# Packing neighbouring fields into vectors stalls the hot loops on store forwarding.
+OWN_FLAGS += -fno-tree-slp-vectorize
+
 VIEWER_PACKAGES := glib-2.0 jansson ncursesw
 VIEWER_FLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors --cflags-only-I $(VIEWER_PACKAGES)))
 VIEWER_LIBS = $(shell $(PKG_CONFIG) --libs $(VIEWER_PACKAGES)) -liberty -lm -ldl -pthread

@@ -142,8 +142,9 @@ static void body(int site, int level)
     X(h, t, 9)
 #define HUNDRED(X, h)                                                                              \
     TEN(X, h, 0)                                                                                   \
-    TEN(X, h, 1) TEN(X, h, 2) TEN(X, h, 3) TEN(X, h, 4) TEN(X, h, 5) TEN(X, h, 6) TEN(X, h, 7)     \
-        TEN(X, h, 8) TEN(X, h, 9)
+    TEN(X, h, 1)                                                                                   \
+    TEN(X, h, 2)                                                                                   \
+    TEN(X, h, 3) TEN(X, h, 4) TEN(X, h, 5) TEN(X, h, 6) TEN(X, h, 7) TEN(X, h, 8) TEN(X, h, 9)
 
 HUNDRED(SITE, 0)
 HUNDRED(SITE, 1)

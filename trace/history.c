@@ -12,6 +12,8 @@
 #define CHAPTER_SPANS_LIMIT (1U << 20)
 #define BYTES_A_SPAN 4U
 
+#define NAME_WORDS 8 /* of a filter; the other two are for lanes */
+
 #define SKETCH_SHARE 4
 #define PINNED_SHARE 4
 
@@ -52,12 +54,12 @@ struct history {
 
 void filter_add_name(struct filter *filter, uint32_t name)
 {
-    filter->bits[name / 64 % 6] |= UINT64_C(1) << name % 64;
+    filter->bits[name / 64 % NAME_WORDS] |= UINT64_C(1) << name % 64;
 }
 
 void filter_add_lane(struct filter *filter, uint32_t lane)
 {
-    filter->bits[6 + lane / 64 % 2] |= UINT64_C(1) << lane % 64;
+    filter->bits[NAME_WORDS + lane / 64 % 2] |= UINT64_C(1) << lane % 64;
 }
 
 static bool filters_meet(const struct filter *a, const struct filter *b)
@@ -291,16 +293,44 @@ void history_begin_batch(struct history *history, int64_t time)
         history->sketch->resolution = (time - history->open->is.from) / STEPS;
 }
 
-void history_add_span(struct history *history, const struct span *span)
+static void extend_chapter(struct history *history, uint32_t lane, int64_t from, int64_t to,
+                           size_t spans)
 {
     struct node *chapter = history->open;
-    if (!history->spans++)
-        history->sketch->resolution = (MAX(history->batch_time, span->end) - span->end) / STEPS;
-    chapter->is.from = MIN(chapter->is.from, span->from);
-    chapter->is.to = MAX(chapter->is.to, span->end);
-    filter_add_name(&chapter->is.filter, span->name);
-    filter_add_lane(&chapter->is.filter, span->lane);
+    if (!history->spans)
+        history->sketch->resolution = (MAX(history->batch_time, to) - to) / STEPS;
+    history->spans += (uint32_t)spans;
+    chapter->is.from = MIN(chapter->is.from, from);
+    chapter->is.to = MAX(chapter->is.to, to);
+    filter_add_lane(&chapter->is.filter, lane);
+}
+
+static void note_lane(const struct history *history, uint32_t index, int64_t end)
+{
+    struct lane *lane = trace_lane(history->trace, index);
+    lane->is.rows = MAX(lane->is.rows, sketch_depth(history->sketch, index));
+    lane->is.last = MAX(lane->is.last, end);
+}
+
+void history_add_name(struct history *history, uint32_t name)
+{
+    filter_add_name(&history->open->is.filter, name);
+}
+
+void history_add_span(struct history *history, const struct span *span)
+{
+    extend_chapter(history, span->lane, span->from, span->end, 1);
+    history_add_name(history, span->name);
     sketch_add_span(history->sketch, span);
+    note_lane(history, span->lane, span->end);
+}
+
+void history_add_calls(struct history *history, const struct walk *walk,
+                       const struct plain_call *calls, size_t count)
+{
+    extend_chapter(history, walk->lane, walk->from, calls[count - 1].end, count);
+    sketch_add_calls(history->sketch, walk->lane, calls, count);
+    note_lane(history, walk->lane, calls[count - 1].end);
 }
 
 void history_end_batch(struct history *history, const uint8_t *batch, size_t size, uint64_t place)
@@ -361,9 +391,24 @@ static void draw_span(void *context, const struct walk *walk, const struct span 
         sketch_add_span(drawing->sketch, span);
 }
 
+static void draw_calls(void *context, const struct walk *walk, const struct plain_call *calls,
+                       size_t count)
+{
+    const struct drawing *drawing = context;
+    size_t first = 0; /* they come in order of their ends */
+    while (first < count && calls[first].end < drawing->from)
+        first++;
+    for (size_t end; walk->lane != NONE && first < count; first = end + 1) {
+        for (end = first; end < count && calls[end].start <= drawing->to;)
+            end++;
+        if (end > first)
+            sketch_add_calls(drawing->sketch, walk->lane, calls + first, end - first);
+    }
+}
+
 static void draw_node(struct history *history, const struct node *node, struct drawing *drawing)
 {
-    static const struct walk_handlers handlers = {.span = draw_span};
+    static const struct walk_handlers handlers = {.span = draw_span, .calls = draw_calls};
     if (!touches(node, drawing->from, drawing->to))
         return;
     bool open = node == history->open;

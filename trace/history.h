@@ -29,6 +29,12 @@ void history_archive(struct archive *archive, struct history *history);
 
 void history_begin_batch(struct history *history, int64_t time);
 void history_add_span(struct history *history, const struct span *span);
+
+/* The names of such calls are to be given apart, once a batch. */
+void history_add_name(struct history *history, uint32_t name);
+void history_add_calls(struct history *history, const struct walk *walk,
+                       const struct plain_call *calls, size_t count);
+
 void history_end_batch(struct history *history, const uint8_t *batch, size_t size, uint64_t place);
 void history_close_chapter(struct history *history);
 
@@ -38,7 +44,7 @@ bool history_draw(struct history *history, int64_t from, int64_t to, struct sket
 
 /* A set of names and lanes, with false positives, by which whole chapters are passed over. */
 struct filter {
-    uint64_t bits[8];
+    uint64_t bits[10];
 };
 void filter_add_name(struct filter *filter, uint32_t name);
 void filter_add_lane(struct filter *filter, uint32_t lane);

@@ -1,9 +1,9 @@
 #include "trace/ingest.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "trace/account.h"
 #include "trace/history.h"
 #include "trace/tables.h"
 #include "trace/walk.h"
@@ -17,81 +17,8 @@ static inline void note_time(struct trace *trace, int64_t from, int64_t to)
     trace->is.end = MAX(trace->is.end, to);
 }
 
-static inline void add_length(struct figures *figures, double length, uint32_t weight)
-{
-    sums_note_value(&figures->sums, length);
-    histogram_add(&figures->lengths, (uint64_t)(int64_t)length, weight);
-}
-
-static inline void add_zone(struct trace *trace, const struct walk *walk, const struct span *span)
-{
-    struct figures *figures = tally_figures(trace->current, span->series);
-    struct sums *sums = &figures->sums;
-    double time = (double)(span->end - span->from);
-    double length = (double)(span->end - span->start);
-    if (span->weight > 1) {
-        /* The calls that this one stands for did not pay for reading the clock. */
-        double bias = span->ended ? walk->source->is.bias : 0;
-        time += (time - bias) * (span->weight - 1);
-        length = fmax(length - bias, 0);
-        sums->sampled |= SAMPLED_CALLS;
-    }
-    uint32_t calls = span->began ? span->weight : 0;
-    sums->timed += span->began;
-    sums->weight += calls;
-    sums->gross += time;
-    sums->total += span->recursive ? 0 : time;
-    struct caller *caller = figures_caller(figures, span->caller);
-    caller->calls += calls;
-    caller->time += time;
-    if (span->ended)
-        add_length(figures, length, span->weight);
-    if (span->caller != NO_NAME) {
-        struct sums *parent = &tally_figures(trace->current, span->caller_series)->sums;
-        parent->children += time;
-        parent->sampled |= span->weight > 1 ? SAMPLED_CHILDREN : 0;
-    }
-}
-
-static void add_untimed_zone(struct trace *trace, const struct span *span)
-{
-    struct figures *figures = tally_figures(trace->current, span->series);
-    double time = (double)(span->end - span->from);
-    figures->sums.untimed_gross += time;
-    figures->sums.untimed_total += span->recursive ? 0 : time;
-    figures_caller(figures, span->caller)->untimed += time;
-}
-
-static void add_frame(struct trace *trace, const struct span *span)
-{
-    struct figures *figures = tally_figures(trace->current, span->series);
-    struct frames *frames = trace_series(trace, span->series)->frames;
-    figures->sums.timed++;
-    figures->sums.weight++;
-    if (span->end == span->start)
-        return;
-    figures->sums.total += (double)(span->end - span->start);
-    add_length(figures, (double)(span->end - span->start), 1);
-    if (frames)
-        frames_add(frames, span->end, span->end - span->start);
-}
-
-static void add_point(struct trace *trace, const struct span *span)
-{
-    struct sums *sums = &tally_figures(trace->current, span->series)->sums;
-    sums->calls++;
-    sums->timed++;
-    sums->weight++;
-    if (isfinite(span->value)) {
-        sums->total += span->value;
-        sums_note_value(sums, span->value);
-    }
-    sums->last = span->value;
-}
-
 static void add_gpu_item(struct trace *trace, const struct walk *walk, const struct span *span)
 {
-    add_zone(trace, walk, span);
     note_time(trace, span->start, span->end);
     if (span->lane == NONE)
         return;
@@ -105,25 +32,20 @@ static void add_gpu_item(struct trace *trace, const struct walk *walk, const str
 static void on_span(void *context, const struct walk *walk, const struct span *span)
 {
     struct trace *trace = context;
-    if (span->kind == SITE_ZONE) {
-        if (span->weight)
-            add_zone(trace, walk, span);
-        else
-            add_untimed_zone(trace, span);
-    } else if (span->kind == SITE_GPU) {
+    account_span(trace, span, walk->source->is.bias);
+    if (span->kind == SITE_GPU)
         add_gpu_item(trace, walk, span);
-    } else if (span->kind == SITE_FRAME) {
-        add_frame(trace, span);
-    } else {
-        add_point(trace, span);
-    }
-    if (span->lane == NONE)
-        return;
-    struct lane *lane = trace_lane(trace, span->lane);
-    lane->is.rows = MAX(lane->is.rows, span->depth + 1);
-    lane->is.last = MAX(lane->is.last, span->end);
-    if (trace->history)
+    if (trace->history && span->lane != NONE)
         history_add_span(trace->history, span);
+}
+
+static void on_calls(void *context, const struct walk *walk, const struct plain_call *calls,
+                     size_t count)
+{
+    struct trace *trace = context;
+    account_calls(trace, calls, count);
+    if (trace->history && walk->lane != NONE)
+        history_add_calls(trace->history, walk, calls, count);
 }
 
 static void set_running(struct trace *trace, struct source *source, bool running)
@@ -293,7 +215,8 @@ static void on_record(void *context, struct walk *walk, const struct record *rec
 
 const char *trace_ingest(struct trace *trace, const uint8_t *batch, size_t size, uint64_t place)
 {
-    static const struct walk_handlers handlers = {.span = on_span, .record = on_record};
+    static const struct walk_handlers handlers = {
+        .span = on_span, .calls = on_calls, .record = on_record};
     struct batch_header header;
     const char *error = batch_peek(batch, size, &header);
     if (error)
@@ -302,6 +225,7 @@ const char *trace_ingest(struct trace *trace, const uint8_t *batch, size_t size,
     if (trace->history)
         history_begin_batch(trace->history, header.time + (source ? source->is.shift : 0));
     error = walk_batch(trace, batch, size, &handlers, trace);
+    account_settle(trace);
     if (trace->history)
         history_end_batch(trace->history, batch, header.size, place);
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "trace/account.h"
 #include "trace/history.h"
 #include "trace/tables.h"
 
@@ -17,6 +18,7 @@ struct trace *trace_new(size_t memory, bool timeline)
     trace->current = tally_new(0);
     trace->history = timeline ? history_new(trace, memory / HISTORY_SHARE) : NULL;
     trace->decoder = g_new(struct decoder, 1);
+    trace->account = account_new();
     trace->nesting = g_array_new(false, true, sizeof(uint32_t));
     tables_init(trace);
     return trace;
@@ -35,6 +37,7 @@ void trace_free(struct trace *trace)
         history_free(trace->history);
     g_array_unref(trace->nesting);
     g_free(trace->decoder);
+    g_free(trace->account);
     g_free(trace->damage);
     g_free(trace);
 }

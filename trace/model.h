@@ -131,6 +131,7 @@ struct trace {
     size_t tally_bytes;
     uint32_t additions; /* since the tallies were last measured */
     struct decoder *decoder;
+    struct account *account;
     GArray *nesting; /* by name: how many calls are open in the run being read */
 
     /* Called for each line as it is logged. */

@@ -41,6 +41,12 @@ const GArray *sketch_row(const struct sketch *sketch, uint32_t lane, uint32_t de
     return find_row(sketch, lane, depth);
 }
 
+uint32_t sketch_depth(const struct sketch *sketch, uint32_t lane)
+{
+    const GPtrArray *rows = lane < sketch->lanes->len ? sketch->lanes->pdata[lane] : NULL;
+    return rows ? rows->len : 0;
+}
+
 static GArray *add_row(struct sketch *sketch, uint32_t lane, uint32_t depth)
 {
     g_ptr_array_set_size(sketch->lanes, (int)MAX(sketch->lanes->len, lane + 1));
@@ -60,11 +66,11 @@ static inline bool continues(const struct stroke *last, const struct stroke *str
            (last->flags & stroke->flags & STROKE_UNTIMED && last->end == stroke->start);
 }
 
-static inline bool gather(const struct sketch *sketch, struct stroke *last,
-                          const struct stroke *stroke)
+static inline __attribute__((always_inline)) bool gather(int64_t resolution, struct stroke *last,
+                                                         const struct stroke *stroke)
 {
     if ((last->flags | stroke->flags) & STROKE_OPEN || stroke->start < last->start ||
-        MAX(stroke->end, last->end) - last->start > sketch->resolution)
+        MAX(stroke->end, last->end) - last->start > resolution)
         return false;
     last->end = MAX(last->end, stroke->end);
     last->flags = STROKE_MANY | (last->flags & STROKE_POINTS);
@@ -73,8 +79,10 @@ static inline bool gather(const struct sketch *sketch, struct stroke *last,
         last->high = MAX(last->high, stroke->high);
     } else {
         last->busy += stroke->busy;
-        last->name = stroke->longest > last->longest ? stroke->name : last->name;
-        last->longest = MAX(last->longest, stroke->longest);
+        if (stroke->longest > last->longest) {
+            last->name = stroke->name;
+            last->longest = stroke->longest;
+        }
     }
     return true;
 }
@@ -88,7 +96,8 @@ static inline void add(struct sketch *sketch, uint32_t lane, uint32_t depth, str
         stroke->start = g_array_index(row, struct stroke, row->len - 1).start;
         g_array_set_size(row, row->len - 1);
     }
-    if (!row->len || !gather(sketch, &g_array_index(row, struct stroke, row->len - 1), stroke))
+    if (!row->len ||
+        !gather(sketch->resolution, &g_array_index(row, struct stroke, row->len - 1), stroke))
         g_array_append_vals(row, stroke, 1);
 }
 
@@ -99,22 +108,49 @@ void sketch_add(struct sketch *sketch, struct stroke stroke)
 
 void sketch_add_span(struct sketch *sketch, const struct span *span)
 {
-    float length = (float)(span->end - span->start);
+    uint64_t length = (uint64_t)(span->end - span->start);
     struct stroke stroke = {.start = span->start,
                             .end = span->end,
                             .row = row_key(span->lane, span->depth),
                             .name = span->name,
                             .flags = (span->ended ? 0 : STROKE_OPEN) |
                                      (span->weight ? 0 : STROKE_UNTIMED),
-                            .busy = length * (float)span->weight,
+                            .busy = length * span->weight,
                             .longest = length};
     if (span->kind == SITE_PLOT) {
         stroke.flags = STROKE_POINTS;
-        stroke.low = stroke.high = (float)span->value;
+        stroke.low = stroke.high = span->value;
         if (!isfinite(stroke.low))
             return;
     }
     add(sketch, span->lane, span->depth, &stroke);
+}
+
+static inline struct stroke call_stroke(uint32_t lane, const struct plain_call *call)
+{
+    uint64_t length = (uint64_t)(call->end - call->start);
+    return (struct stroke){.start = call->start,
+                           .end = call->end,
+                           .row = row_key(lane, call->depth),
+                           .name = call->name,
+                           .busy = length,
+                           .longest = length};
+}
+
+void sketch_add_calls(struct sketch *sketch, uint32_t lane, const struct plain_call *calls,
+                      size_t count)
+{
+    /* Each row's last stroke, once it has been found. Most calls only join that. */
+    struct stroke *last[DEPTH_LIMIT] = {0};
+    int64_t resolution = sketch->resolution;
+    for (const struct plain_call *call = calls; call < calls + count; call++) {
+        struct stroke stroke = call_stroke(lane, call);
+        if (last[call->depth] && gather(resolution, last[call->depth], &stroke))
+            continue;
+        sketch_add(sketch, call_stroke(lane, call));
+        const GArray *row = find_row(sketch, lane, call->depth);
+        last[call->depth] = &g_array_index(row, struct stroke, row->len - 1);
+    }
 }
 
 typedef void stroke_visitor(void *context, const struct stroke *stroke);
@@ -149,31 +185,27 @@ void sketch_add_sketch(struct sketch *sketch, const struct sketch *other, int64_
     each_stroke(other, copy_stroke, &(struct copy){sketch, from, to});
 }
 
-/* Packed, a stroke is varints (row, name and flags, start after the previous end, length) and the
- * high halves of its two floats, which is all that a picture needs of them. A plot keeps both
- * whole. */
+/* Packed, a stroke is varints: its row, its name and flags, its start after the previous end, its
+ * length, and its last two fields, each XORed with what it often equals. */
+#define FLAG_BITS 4
+
 struct packer {
     GByteArray *bytes;
     int64_t previous;
 };
 
-static size_t float_bytes(uint32_t flags)
-{
-    return flags & STROKE_POINTS ? sizeof(float) : sizeof(float) / 2;
-}
-
 static void pack_stroke(void *context, const struct stroke *stroke)
 {
     struct packer *packer = context;
-    uint8_t bytes[4 * (size_t)VARINT_MAX + 2 * sizeof(float)];
+    uint8_t bytes[6 * (size_t)VARINT_MAX];
     uint64_t gap = (uint64_t)(stroke->start - packer->previous);
+    uint64_t length = (uint64_t)(stroke->end - stroke->start);
     uint8_t *at = varint_put(bytes, stroke->row);
-    at = varint_put(at, (uint64_t)stroke->name << 4 | stroke->flags);
+    at = varint_put(at, (uint64_t)stroke->name << FLAG_BITS | stroke->flags);
     at = varint_put(at, gap << 1 ^ -(gap >> 63));
-    at = varint_put(at, (uint64_t)(stroke->end - stroke->start));
-    size_t size = float_bytes(stroke->flags);
-    at = mempcpy(at, (const char *)(&stroke->low + 1) - size, size);
-    at = mempcpy(at, (const char *)(&stroke->high + 1) - size, size);
+    at = varint_put(at, length);
+    at = varint_put(at, stroke->busy ^ length);
+    at = varint_put(at, stroke->longest ^ stroke->busy);
     g_byte_array_append(packer->bytes, bytes, (guint)(at - bytes));
     packer->previous = stroke->end;
 }
@@ -203,16 +235,14 @@ void sketch_add_packed(struct sketch *sketch, const struct trace *trace, GBytes 
         struct stroke stroke = {.start = (int64_t)start,
                                 .end = (int64_t)(start + length),
                                 .row = (uint32_t)row,
-                                .name = (uint32_t)(name >> 4),
-                                .flags = name & 15};
-        size = float_bytes(stroke.flags);
-        if ((size_t)(cursor.end - cursor.at) < 2 * size || row / DEPTH_LIMIT >= trace->lanes->len ||
-            name >> 4 >= trace->names->len || start + TIME_LIMIT > 2 * TIME_LIMIT ||
+                                .name = (uint32_t)(name >> FLAG_BITS),
+                                .flags = name % (1U << FLAG_BITS)};
+        stroke.busy = varint_get(&cursor) ^ length;
+        stroke.longest = varint_get(&cursor) ^ stroke.busy;
+        if (cursor.overrun || row / DEPTH_LIMIT >= trace->lanes->len ||
+            name >> FLAG_BITS >= trace->names->len || start + TIME_LIMIT > 2 * TIME_LIMIT ||
             length > TIME_LIMIT)
             return;
-        memcpy((char *)(&stroke.low + 1) - size, cursor.at, size);
-        memcpy((char *)(&stroke.high + 1) - size, cursor.at + size, size);
-        cursor.at += 2 * size;
         previous = stroke.end;
         copy_stroke(&(struct copy){sketch, from, to}, &stroke);
     }

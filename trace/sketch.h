@@ -24,12 +24,12 @@ struct stroke {
     uint32_t flags;
     union {
         struct {
-            float busy; /* nanoseconds, weighted */
-            float longest;
+            uint64_t busy; /* nanoseconds, weighted */
+            uint64_t longest;
         };
         struct {
-            float low;
-            float high;
+            double low;
+            double high;
         };
     };
 };
@@ -51,6 +51,11 @@ void sketch_free(struct sketch *sketch);
 /* Strokes of one row should come in order of time. */
 void sketch_add(struct sketch *sketch, struct stroke stroke);
 void sketch_add_span(struct sketch *sketch, const struct span *span);
+void sketch_add_calls(struct sketch *sketch, uint32_t lane, const struct plain_call *calls,
+                      size_t count);
+
+/* One more than the deepest row of the lane. */
+uint32_t sketch_depth(const struct sketch *sketch, uint32_t lane);
 
 /* NULL if the row is empty. */
 const GArray *sketch_row(const struct sketch *sketch, uint32_t lane, uint32_t depth);

@@ -48,7 +48,7 @@ void figures_merge(struct figures *into, const struct figures *from)
     sums->children += from->sums.children;
     sums->least = fmin(sums->least, from->sums.least);
     sums->most = fmax(sums->most, from->sums.most);
-    sums->last = from->sums.ended ? from->sums.last : sums->last;
+    sums->last = from->sums.timed ? from->sums.last : sums->last;
     histogram_merge(&into->lengths, &from->lengths);
     for (uint32_t i = 0; i < from->callers->len; i++) {
         const struct caller *caller = &g_array_index(from->callers, struct caller, i);

@@ -106,14 +106,6 @@ static inline struct caller *figures_caller(struct figures *figures, uint32_t na
     return figures_add_caller(figures, name);
 }
 
-static inline void sums_note_value(struct sums *sums, double value)
-{
-    sums->least = value < sums->least ? value : sums->least;
-    sums->most = value > sums->most ? value : sums->most;
-    sums->last = value;
-    sums->ended++;
-}
-
 void load_merge(struct load *into, const struct load *from);
 void health_merge(struct health *into, const struct health *from);
 

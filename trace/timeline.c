@@ -31,13 +31,14 @@ static void paint_stroke(const struct picture *picture, const struct stroke *str
     /* A long call takes the cells whose middles it covers. */
     int first = (int)CLAMP(floor(start + (single ? 0.5 : 0)), -1, picture->width);
     int last = (int)CLAMP(single ? floor(end - 0.5) : floor(end), -1, picture->width - 1);
-    double busy = stroke->flags & STROKE_UNTIMED ? end - start : stroke->busy / picture->cell_time;
+    double busy =
+        stroke->flags & STROKE_UNTIMED ? end - start : (double)stroke->busy / picture->cell_time;
     for (int x = MAX(first, 0); x <= last; x++) {
         struct cell *cell = &cells[x];
         if (stroke->flags & STROKE_POINTS) {
             cell->name = stroke->name;
-            cell->low = fminf(cell->low, stroke->low);
-            cell->high = fmaxf(cell->high, stroke->high);
+            cell->low = fmin(cell->low, stroke->low);
+            cell->high = fmax(cell->high, stroke->high);
         } else if (single) {
             *cell = (struct cell){.name = stroke->name,
                                   .single = true,
@@ -48,9 +49,9 @@ static void paint_stroke(const struct picture *picture, const struct stroke *str
         } else if (!cell->single) {
             double share = end > start ? (fmin(end, x + 1) - fmax(start, x)) / (end - start) : 1;
             cell->busy = (float)fmin(cell->busy + busy * share, 1);
-            if (cell->name == NO_NAME || stroke->longest > (float)cell->length) {
+            if (cell->name == NO_NAME || stroke->longest > (uint64_t)cell->length) {
                 cell->name = stroke->name;
-                cell->length = (int64_t)fmin(stroke->longest, TIME_LIMIT);
+                cell->length = (int64_t)MIN(stroke->longest, TIME_LIMIT);
             }
         }
     }
@@ -135,8 +136,9 @@ static void collect_note(void *context, struct walk *walk, const struct record *
 {
     (void)time;
     struct call *call = context;
-    if ((record->kind != RECORD_ZONE_TEXT && record->kind != RECORD_ZONE_VALUE) || !walk->depth ||
-        !same_call(&walk->stack[walk->depth - 1], &call->span))
+    if ((record->kind != RECORD_ZONE_TEXT && record->kind != RECORD_ZONE_VALUE) ||
+        walk->lane != call->span.lane || walk->depth != call->span.depth + 1 ||
+        walk->stack[walk->depth - 1].start != call->span.start)
         return;
     g_autofree char *note =
         record->kind == RECORD_ZONE_TEXT

@@ -11,8 +11,8 @@ struct cell {
     bool untimed;   /* that call's length is not known */
     float busy;     /* from 0 to 1 */
     int64_t length; /* of that call, or of the longest among many */
-    float low;      /* in a plot, NAN until there is a point */
-    float high;
+    double low;     /* in a plot, NAN until there is a point */
+    double high;
 };
 
 struct picture {

@@ -2,12 +2,15 @@
 
 #include "trace/tables.h"
 
+#define CALLS_AT_ONCE 512
+
 struct walker {
     struct walk walk;
     const struct walk_handlers *handlers;
     void *context;
     int64_t shift;
-    int64_t from; /* of the run */
+    size_t call_count;
+    struct plain_call calls[CALLS_AT_ONCE];
 };
 
 int64_t walk_time(const struct walk *walk, uint64_t field)
@@ -29,46 +32,109 @@ uint32_t walk_queue(const struct walk *walk, const struct record *record)
                         find_site(walk, record->field[GPU_DEVICE])->name, record->field[GPU_QUEUE]);
 }
 
-static inline uint32_t *nesting(const struct walk *walk, uint32_t name)
+static uint32_t *nesting(const struct walk *walk)
 {
     GArray *counts = walk->trace->nesting;
-    if (name >= counts->len)
+    if (counts->len < walk->trace->names->len)
         g_array_set_size(counts, walk->trace->names->len);
-    return &g_array_index(counts, uint32_t, name);
+    return (uint32_t *)counts->data;
 }
 
-static inline void push(struct walk *walk, uint64_t id, uint32_t weight, int64_t start,
-                        int64_t from, bool began)
+static inline struct level enter(const struct site *site, uint32_t *open_calls, uint32_t weight,
+                                 int64_t start, bool began)
 {
-    const struct site *site = find_site(walk, id);
-    struct span *span = &walk->stack[walk->depth];
-    const struct span *caller = walk->depth ? span - 1 : NULL;
-    *span = (struct span){.kind = SITE_ZONE,
+    bool recursive = open_calls[site->name]++ > 0;
+    return (struct level){.start = start,
                           .series = site->series,
                           .name = site->name,
-                          .lane = walk->lane,
-                          .depth = walk->depth++,
                           .weight = weight,
-                          .caller = caller ? caller->name : NO_NAME,
-                          .caller_series = caller ? caller->series : NONE,
+                          .plain = began && weight == 1 && !recursive,
                           .began = began,
-                          .recursive = (*nesting(walk, site->name))++ > 0,
-                          .start = start,
-                          .from = from};
+                          .recursive = recursive};
 }
 
-static inline void pop(struct walker *walker, int64_t time, bool ended)
+static void push(struct walk *walk, uint64_t id, uint32_t weight, int64_t start, bool began)
+{
+    walk->stack[walk->depth++] = enter(find_site(walk, id), nesting(walk), weight, start, began);
+}
+
+static void flush_calls(struct walker *walker)
+{
+    if (walker->call_count)
+        walker->handlers->calls(walker->context, &walker->walk, walker->calls, walker->call_count);
+    walker->call_count = 0;
+}
+
+static void pop(struct walker *walker, int64_t time, bool ended)
 {
     struct walk *walk = &walker->walk;
-    struct span *span = &walk->stack[--walk->depth];
-    g_array_index(walk->trace->nesting, uint32_t, span->name)--;
-    span->end = MAX(time, span->from);
-    span->ended = ended;
-    walker->handlers->span(walker->context, walk, span);
+    const struct level *level = &walk->stack[--walk->depth];
+    nesting(walk)[level->name]--;
+    int64_t from = level->began ? level->start : walk->from;
+    flush_calls(walker);
+    walker->handlers->span(walker->context, walk,
+                           &(struct span){.kind = SITE_ZONE,
+                                          .series = level->series,
+                                          .name = level->name,
+                                          .lane = walk->lane,
+                                          .depth = walk->depth,
+                                          .weight = level->weight,
+                                          .caller_series = walk->depth ? level[-1].series : NONE,
+                                          .began = level->began,
+                                          .ended = ended,
+                                          .recursive = level->recursive,
+                                          .start = level->start,
+                                          .from = from,
+                                          .end = MAX(time, from)});
+}
+
+/* Reads plain calls with all state in registers, then returns the first event that is not part of
+ * one. */
+static __attribute__((noinline)) enum decoded read_plain_calls(struct walker *walker,
+                                                               struct decoder *decoder)
+{
+    struct walk *walk = &walker->walk;
+    const struct site *sites = (const struct site *)walk->source->sites->data;
+    uint64_t site_count = walk->source->sites->len;
+    uint32_t *open_calls = nesting(walk);
+    struct zone_cursor zones = decoder->zones;
+    struct plain_call *call = walker->calls + walker->call_count;
+    uint32_t depth = walk->depth;
+    uint64_t op = 0;
+    bool read;
+    zones.from += walker->shift;
+    while ((read = zone_cursor_next(&zones, &op))) {
+        if (op == OP_END) {
+            if (!depth || !walk->stack[depth - 1].plain)
+                break;
+            const struct level *level = &walk->stack[--depth];
+            open_calls[level->name]--;
+            *call++ =
+                (struct plain_call){level->start, zone_cursor_time(&zones),        level->series,
+                                    level->name,  depth ? level[-1].series : NONE, depth};
+            if (call == walker->calls + CALLS_AT_ONCE) {
+                walker->call_count = CALLS_AT_ONCE;
+                flush_calls(walker);
+                call = walker->calls;
+            }
+        } else if (op - OP_SITE < site_count && sites[op - OP_SITE].series != NONE &&
+                   depth < DEPTH_LIMIT) {
+            walk->stack[depth++] =
+                enter(&sites[op - OP_SITE], open_calls, 1, zone_cursor_time(&zones), true);
+        } else {
+            break;
+        }
+    }
+    zones.from -= walker->shift;
+    decoder->zones = zones;
+    walker->call_count = (size_t)(call - walker->calls);
+    walk->depth = depth;
+    return decoder_resume(decoder, read, op);
 }
 
 static void end_run(struct walker *walker, int64_t time)
 {
+    flush_calls(walker);
     while (walker->walk.depth)
         pop(walker, time, false);
     walker->walk.lane = NONE;
@@ -87,7 +153,7 @@ static void emit_whole(struct walker *walker, const struct record *record, enum 
                         .name = site->name,
                         .lane = trace_series(walk->trace, site->series)->is.lane,
                         .weight = 1,
-                        .caller = NO_NAME,
+                        .caller_series = NONE,
                         .began = true,
                         .ended = true,
                         .start = time,
@@ -115,10 +181,10 @@ static void read_record(struct walker *walker, struct decoder *decoder)
     const struct record *record = &decoder->record;
     int64_t time = decoder->time + walker->shift;
     if (record->kind == RECORD_RUN && walk->source) {
-        end_run(walker, walker->from);
+        end_run(walker, walk->from);
         walk->lane = tables_thread_lane(walk->trace, walk->source, record);
         walk->tid = record->field[RUN_TID];
-        walker->from = time;
+        walk->from = time;
     }
     if (walker->handlers->record)
         walker->handlers->record(walker->context, walk, record, time);
@@ -136,7 +202,7 @@ static void read_record(struct walker *walker, struct decoder *decoder)
         push(walk, record->field[OPEN_SITE], (uint32_t)record->field[OPEN_WEIGHT],
              record->field[OPEN_START] ? MIN(walk_time(walk, record->field[OPEN_START]), time)
                                        : time,
-             time, false);
+             false);
         break;
     case RECORD_RUN_END:
         end_run(walker, time);
@@ -173,9 +239,14 @@ const char *walk_batch(struct trace *trace, const uint8_t *batch, size_t size,
     walk->lane = NONE;
     walk->tid = walk->depth = 0;
     walk->record = NULL;
-    walker.from = walker.shift = walk->source ? walk->source->is.shift : 0;
+    walker.call_count = 0;
+    walk->from = walker.shift = walk->source ? walk->source->is.shift : 0;
 
-    for (enum decoded event; (event = decoder_next(decoder)) != DECODED_DONE;) {
+    for (;;) {
+        enum decoded event = walk->source && handlers->calls ? read_plain_calls(&walker, decoder)
+                                                             : decoder_next(decoder);
+        if (event == DECODED_DONE)
+            break;
         int64_t time = decoder->time + walker.shift;
         if (event == DECODED_RECORD)
             read_record(&walker, decoder);
@@ -186,8 +257,8 @@ const char *walk_batch(struct trace *trace, const uint8_t *batch, size_t size,
         else if (event == DECODED_END)
             pop(&walker, time, true);
         else
-            push(walk, decoder->site, decoder->weight, time, time, true);
+            push(walk, decoder->site, decoder->weight, time, true);
     }
-    end_run(&walker, walker.from);
+    end_run(&walker, walk->from);
     return decoder->error;
 }

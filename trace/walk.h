@@ -12,8 +12,7 @@ struct span {
     uint32_t lane; /* may be NONE */
     uint32_t depth;
     uint32_t weight;        /* 0 for a call that was not timed */
-    uint32_t caller;        /* a name, or NO_NAME */
-    uint32_t caller_series; /* valid if there is a caller */
+    uint32_t caller_series; /* NONE at the top */
     bool began;             /* in this batch */
     bool ended;
     bool recursive; /* inside another call of the same name */
@@ -23,10 +22,34 @@ struct span {
     double value;
 };
 
+/* Nearly every span is a whole call, timed in full, on a thread. These come many at a time. */
+struct plain_call {
+    int64_t start;
+    int64_t end;
+    uint32_t series;
+    uint32_t name;
+    uint32_t caller_series; /* NONE at the top */
+    uint32_t depth;
+};
+
+/* A zone that is open. */
+struct level {
+    int64_t start;
+    uint32_t series;
+    uint32_t name;
+    uint32_t weight;
+    bool plain; /* so far: it began in this run, has weight 1 and is not recursive */
+    bool began;
+    bool recursive;
+};
+
 struct walk;
 
 struct walk_handlers {
     void (*span)(void *context, const struct walk *walk, const struct span *span);
+    /* If this is NULL, plain calls go to `span` too. */
+    void (*calls)(void *context, const struct walk *walk, const struct plain_call *calls,
+                  size_t count);
     /* Called before the record's span, if it has one. */
     void (*record)(void *context, struct walk *walk, const struct record *record, int64_t time);
 };
@@ -37,9 +60,10 @@ struct walk {
     const struct batch_header *header;
     uint32_t lane;
     uint64_t tid;
+    int64_t from; /* of the run */
     uint32_t depth;
     const struct record *record; /* that the span comes from; NULL for a zone */
-    struct span stack[DEPTH_LIMIT];
+    struct level stack[DEPTH_LIMIT];
 };
 
 /* Returns NULL, or why the rest of the batch could not be read. */

@@ -16,6 +16,18 @@ enum decoded {
     DECODED_RECORD
 };
 
+/* What reading plain begins and ends needs. Small enough for a loop to keep a copy in registers. */
+struct zone_cursor {
+    struct cursor ops;
+    struct cursor inside;
+    struct cursor after;
+    bool begun;   /* the previous event was a begin */
+    int64_t from; /* the run's start; outside a run, the batch's time */
+    uint64_t unit;
+    uint64_t steps;
+    uint64_t step_limit; /* at which TIME_LIMIT would be passed */
+};
+
 struct decoder {
     struct batch_header header;
     const char *error; /* why decoding stopped early, or NULL */
@@ -26,11 +38,9 @@ struct decoder {
     uint32_t weight;
     struct record record;
 
-    struct cursor column[COLUMN_COUNT];
-    enum column gap;
-    int64_t from; /* the run's start; outside a run, the batch's time */
-    uint64_t unit;
-    uint64_t steps;
+    struct zone_cursor zones;
+    struct cursor fields;
+    struct cursor text;
     uint8_t raw[BATCH_RAW_LIMIT];
 };
 
@@ -41,33 +51,33 @@ const char *batch_peek(const uint8_t *bytes, size_t size, struct batch_header *h
 void decoder_open(struct decoder *decoder, const uint8_t *bytes, size_t size);
 
 enum decoded decoder_fail(struct decoder *decoder, const char *error);
-enum decoded decoder_rare_op(struct decoder *decoder, uint64_t op);
+enum decoded decoder_next(struct decoder *decoder);
 
-static inline enum decoded decoder_next(struct decoder *decoder)
+/* Reads an op and moves the time on. Returns false at the end, or with ops left if it is malformed.
+ */
+static inline __attribute__((always_inline)) bool zone_cursor_next(struct zone_cursor *zones,
+                                                                   uint64_t *op)
 {
-    struct cursor *ops = &decoder->column[COLUMN_OPS];
-    if (ops->at == ops->end)
-        return DECODED_DONE;
-    uint64_t op = varint_get(ops);
-    struct cursor *gaps = &decoder->column[decoder->gap];
-    decoder->steps += varint_get(gaps);
-    unsigned __int128 elapsed = ((unsigned __int128)decoder->steps * decoder->unit) >> 32;
-    if (ops->overrun || gaps->overrun)
-        return decoder_fail(decoder, "a column ends early");
-    if (elapsed > (uint64_t)(TIME_LIMIT - decoder->from))
-        return decoder_fail(decoder, "a time is out of range");
-    decoder->time = decoder->from + (int64_t)elapsed;
-
-    if (op == OP_END) {
-        decoder->gap = COLUMN_AFTER;
-        return DECODED_END;
-    }
-    if (op - OP_SITE >= SITE_LIMIT)
-        return decoder_rare_op(decoder, op);
-    decoder->site = (uint32_t)(op - OP_SITE);
-    decoder->weight = 1;
-    decoder->gap = COLUMN_INSIDE;
-    return DECODED_BEGIN;
+    struct cursor ops = zones->ops;
+    uint64_t steps;
+    if (!varint_take(&ops, op) ||
+        !(zones->begun ? varint_take(&zones->inside, &steps)
+                       : varint_take(&zones->after, &steps)) ||
+        steps > zones->step_limit - zones->steps)
+        return false;
+    zones->ops.at = ops.at;
+    zones->begun = *op >= OP_WEIGHTED;
+    zones->steps += steps;
+    return true;
 }
+
+static inline int64_t zone_cursor_time(const struct zone_cursor *zones)
+{
+    return zones->from + (int64_t)((unsigned __int128)zones->steps * zones->unit >> 32);
+}
+
+/* Finishes decoder_next() for a caller that has called zone_cursor_next() on `decoder->zones`
+ * itself, with that result and op. */
+enum decoded decoder_resume(struct decoder *decoder, bool read, uint64_t op);
 
 #endif

@@ -19,15 +19,22 @@ static uint8_t *column_start(const struct encoder *encoder, int column)
 
 static size_t column_size(const struct encoder *encoder, int column)
 {
-    return (size_t)(encoder->at[column] - column_start(encoder, column));
+    const uint8_t *ends[COLUMN_COUNT] = {[COLUMN_OPS] = encoder->zones.ops,
+                                         [COLUMN_INSIDE] = encoder->zones.inside,
+                                         [COLUMN_AFTER] = encoder->zones.after,
+                                         [COLUMN_FIELDS] = encoder->fields,
+                                         [COLUMN_TEXT] = encoder->text};
+    return (size_t)(ends[column] - column_start(encoder, column));
 }
 
 static void reset(struct encoder *encoder)
 {
-    for (int column = 0; column < COLUMN_COUNT; column++)
-        encoder->at[column] = column_start(encoder, column);
-    encoder->gap = COLUMN_AFTER;
-    encoder->events = 0;
+    *encoder = (struct encoder){.zones = {.ops = column_start(encoder, COLUMN_OPS),
+                                          .inside = column_start(encoder, COLUMN_INSIDE),
+                                          .after = column_start(encoder, COLUMN_AFTER)},
+                                .fields = column_start(encoder, COLUMN_FIELDS),
+                                .text = column_start(encoder, COLUMN_TEXT),
+                                .memory = encoder->memory};
 }
 
 bool encoder_init(struct encoder *encoder)
@@ -52,18 +59,31 @@ size_t encoder_size(const struct encoder *encoder)
     return size;
 }
 
+static void put_field(struct encoder *encoder, uint64_t value)
+{
+    encoder->fields = varint_put(encoder->fields, value);
+}
+
+void encoder_begin(struct encoder *encoder, uint32_t site, uint32_t weight, uint64_t steps)
+{
+    encoder_put_op(&encoder->zones, weight == 1 ? OP_SITE + site : OP_WEIGHTED, steps);
+    if (weight != 1) {
+        put_field(encoder, site);
+        put_field(encoder, weight);
+    }
+    encoder->events += weight != 0;
+}
+
 void encoder_record(struct encoder *encoder, const struct record *record, uint64_t steps)
 {
-    encoder_put(encoder, COLUMN_OPS, OP_RECORD);
-    encoder_put(encoder, encoder->gap, steps);
-    encoder->gap = COLUMN_AFTER;
-    encoder_put(encoder, COLUMN_FIELDS, record->kind);
-    encoder_put(encoder, COLUMN_FIELDS, record->fields);
+    encoder_put_op(&encoder->zones, OP_RECORD, steps);
+    put_field(encoder, record->kind);
+    put_field(encoder, record->fields);
     for (uint32_t i = 0; i < record->fields; i++)
-        encoder_put(encoder, COLUMN_FIELDS, record->field[i]);
-    encoder_put(encoder, COLUMN_FIELDS, record->length);
+        put_field(encoder, record->field[i]);
+    put_field(encoder, record->length);
     if (record->length)
-        encoder->at[COLUMN_TEXT] = mempcpy(encoder->at[COLUMN_TEXT], record->text, record->length);
+        encoder->text = mempcpy(encoder->text, record->text, record->length);
     encoder->events += record_traits(record->kind).rank != RANK_NONE;
 }
 

@@ -12,10 +12,19 @@
 #define ENCODER_LIMIT (256U << 10)
 #define ENCODER_SLACK (128U << 10)
 
+/* Where plain begins and ends go. Small enough for a loop to keep a copy in registers. */
+struct zone_columns {
+    uint8_t *ops;
+    uint8_t *inside;
+    uint8_t *after;
+    bool begun; /* the previous event was a begin */
+};
+
 struct encoder {
-    uint8_t *at[COLUMN_COUNT];
+    struct zone_columns zones;
+    uint8_t *fields;
+    uint8_t *text;
     uint8_t *memory;
-    enum column gap; /* where the next event's time goes */
     uint32_t events;
 };
 
@@ -35,31 +44,16 @@ struct batch_buffer {
 size_t encoder_close(struct encoder *encoder, struct batch_header header,
                      struct batch_buffer *buffer);
 
-static inline void encoder_put(struct encoder *encoder, enum column column, uint64_t value)
+static inline void encoder_put_op(struct zone_columns *zones, uint32_t op, uint64_t steps)
 {
-    encoder->at[column] = varint_put(encoder->at[column], value);
+    zones->ops = varint_put(zones->ops, op);
+    if (zones->begun)
+        zones->inside = varint_put(zones->inside, steps);
+    else
+        zones->after = varint_put(zones->after, steps);
+    zones->begun = op >= OP_WEIGHTED;
 }
 
-static inline void encoder_begin(struct encoder *encoder, uint32_t site, uint32_t weight,
-                                 uint64_t steps)
-{
-    if (weight == 1) {
-        encoder_put(encoder, COLUMN_OPS, OP_SITE + site);
-    } else {
-        encoder_put(encoder, COLUMN_OPS, OP_WEIGHTED);
-        encoder_put(encoder, COLUMN_FIELDS, site);
-        encoder_put(encoder, COLUMN_FIELDS, weight);
-    }
-    encoder_put(encoder, encoder->gap, steps);
-    encoder->gap = COLUMN_INSIDE;
-    encoder->events += weight != 0;
-}
-
-static inline void encoder_end(struct encoder *encoder, uint64_t steps)
-{
-    *encoder->at[COLUMN_OPS]++ = OP_END;
-    encoder_put(encoder, encoder->gap, steps);
-    encoder->gap = COLUMN_AFTER;
-}
+void encoder_begin(struct encoder *encoder, uint32_t site, uint32_t weight, uint64_t steps);
 
 #endif

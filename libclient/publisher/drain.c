@@ -7,15 +7,19 @@
  * length. Drift from the real clock is made up by bending the rate, over about this long. */
 #define SLEW_TIME (100.0 * MILLISECOND)
 
+struct stepper {
+    uint64_t base;       /* ticks at the start of the run */
+    uint64_t reciprocal; /* 2^63 over the ticks in a step */
+    uint64_t steps;      /* since then */
+};
+
 struct run {
     struct feed *feed;
     struct reader *reader;
     struct track *track;
     bool open;
-    uint64_t base;       /* ticks at the start */
-    uint64_t reciprocal; /* 2^63 over the ticks in a step */
+    struct stepper clock;
     uint64_t unit;
-    uint64_t steps;
     uint32_t depth;
     uint32_t inherited; /* zones from before this run that are still open */
 };
@@ -63,10 +67,10 @@ static void open_run(struct run *run, uint64_t word)
     }
     /* Start on a step, so that dividing by the step loses nothing. */
     int64_t step = (int64_t)timebase->step;
-    run->base = first - (uint64_t)((int64_t)(first - reached->ticks) / step * step);
+    run->clock.base = first - (uint64_t)((int64_t)(first - reached->ticks) / step * step);
     run->unit =
         (uint64_t)((double)step * timebase->rate * (1 + (double)drift / SLEW_TIME) * 0x1p32);
-    run->steps = 0;
+    run->clock.steps = 0;
     run->inherited = run->depth;
     run->open = true;
     run->track->read_depth = run->depth;
@@ -92,55 +96,57 @@ static void close_run(struct run *run)
     struct reader *reader = run->reader;
     for (uint32_t depth = run->inherited; depth < run->depth; depth++)
         reader->stack[depth].start = run_time(run, (uint64_t)reader->stack[depth].start);
-    reader->reached = (struct instant){run->base + run->steps * run->feed->timebase->step,
-                                       run_time(run, run->steps)};
+    reader->reached =
+        (struct instant){run->clock.base + run->clock.steps * run->feed->timebase->step,
+                         run_time(run, run->clock.steps)};
     reader->moved = true;
     run->track->read_depth = run->depth;
     run->open = false;
 }
 
 /* Steps from the previous event to this one. Never negative, whatever the clock did. */
-static inline uint64_t advance(struct run *run, uint64_t word)
+static inline uint64_t advance(struct stepper *clock, uint64_t word)
 {
-    int64_t ticks = ticks_after(word, run->base);
-    uint64_t steps =
-        (uint64_t)((unsigned __int128)(uint64_t)(ticks < 0 ? 0 : ticks) * run->reciprocal >> 63);
-    uint64_t before = run->steps;
-    run->steps = steps > before ? steps : before;
-    return run->steps - before;
-}
-
-static inline void begin_zone(struct run *run, struct encoder *encoder, uint64_t word,
-                              uint32_t site, uint32_t weight)
-{
-    encoder_begin(encoder, site, weight, advance(run, word));
-    run->reader->stack[run->depth++] = (struct open_zone){site, weight, (int64_t)run->steps};
-    run->reader->usage[site].written += weight != 0;
+    int64_t ticks = ticks_after(word, clock->base);
+    uint64_t steps = (uint64_t)((unsigned __int128)(uint64_t)ticks * clock->reciprocal >> 63);
+    uint64_t before = clock->steps;
+    if (__builtin_expect(ticks < 0 || steps < before, 0))
+        return 0;
+    clock->steps = steps;
+    return steps - before;
 }
 
 /* Handles plain begins and ends, which are nearly everything, with all state in registers.
  * Returns the first word that is anything else. */
-static const uint64_t *read_zones(struct run *shared, const uint64_t *word, const uint64_t *end)
+static __attribute__((noinline)) const uint64_t *read_zones(struct run *run, const uint64_t *word,
+                                                            const uint64_t *end)
 {
-    struct run run = *shared;
-    struct encoder encoder = run.feed->encoder;
-    uint32_t sites = run.reader->sites < SITE_LIMIT ? run.reader->sites : SITE_LIMIT;
+    struct reader *reader = run->reader;
+    struct zone_columns zones = run->feed->encoder.zones;
+    struct stepper clock = run->clock;
+    struct usage *usage = reader->usage;
+    uint32_t sites = reader->sites < SITE_LIMIT ? reader->sites : SITE_LIMIT;
+    uint32_t depth = run->depth;
     const uint64_t *start = word;
     for (; word < end; word++) {
-        uint32_t tag = *word & 0xffff;
-        if (tag < sites && run.depth < DEPTH_LIMIT) {
-            begin_zone(&run, &encoder, *word, tag, 1);
-        } else if (tag - ZT_TAG_END_ + 1 == run.depth && run.depth) {
-            encoder_end(&encoder, advance(&run, *word));
-            run.depth--;
-            run.inherited = run.depth < run.inherited ? run.depth : run.inherited;
+        uint64_t event = *word;
+        uint32_t tag = event & 0xffff;
+        if (tag < sites && depth < DEPTH_LIMIT) {
+            encoder_put_op(&zones, OP_SITE + tag, advance(&clock, event));
+            reader->stack[depth++] = (struct open_zone){tag, 1, (int64_t)clock.steps};
+            usage[tag].written++;
+        } else if (tag == ZT_TAG_END_ + depth - 1 && depth > run->inherited) {
+            encoder_put_op(&zones, OP_END, advance(&clock, event));
+            depth--;
         } else {
             break;
         }
     }
-    run.reader->stamps += (uint64_t)(word - start);
-    run.feed->encoder = encoder;
-    *shared = run;
+    reader->stamps += (uint64_t)(word - start);
+    run->feed->encoder.zones = zones;
+    run->feed->encoder.events += (uint32_t)(word - start + depth - run->depth) / 2;
+    run->clock = clock;
+    run->depth = depth;
     return word;
 }
 
@@ -160,7 +166,7 @@ static size_t read_record(struct run *run, const uint64_t *word, size_t availabl
         return available;
     memcpy(record.field, word + 2, record.fields * sizeof *word);
     record.text = (const char *)(word + 2 + record.fields);
-    encoder_record(&run->feed->encoder, &record, advance(run, *word));
+    encoder_record(&run->feed->encoder, &record, advance(&run->clock, *word));
     if (traits.counted && reach(run, record.field[0]))
         run->reader->usage[record.field[0]].written++;
     return words;
@@ -174,7 +180,7 @@ static size_t read_event(struct run *run, const uint64_t *word, size_t available
     run->reader->stamps++;
     if (tag >= ZT_TAG_END_) {
         for (; run->depth > tag - ZT_TAG_END_; run->depth--)
-            encoder_end(encoder, advance(run, *word));
+            encoder_put_op(&encoder->zones, OP_END, advance(&run->clock, *word));
         run->inherited = run->depth < run->inherited ? run->depth : run->inherited;
         return 1;
     }
@@ -184,7 +190,10 @@ static size_t read_event(struct run *run, const uint64_t *word, size_t available
     uint32_t site = weighted ? word[1] & 0xffff : tag;
     if (run->depth == DEPTH_LIMIT || !reach(run, site))
         return available;
-    begin_zone(run, encoder, *word, site, weighted ? (uint32_t)(word[1] >> 16) : 1);
+    uint32_t weight = weighted ? (uint32_t)(word[1] >> 16) : 1;
+    encoder_begin(encoder, site, weight, advance(&run->clock, *word));
+    run->reader->stack[run->depth++] = (struct open_zone){site, weight, (int64_t)run->clock.steps};
+    run->reader->usage[site].written += weight != 0;
     return weighted ? 2 : 1;
 }
 
@@ -224,7 +233,7 @@ bool drain_ring(struct feed *feed, struct reader *reader, uint64_t *words)
     struct run run = {.feed = feed,
                       .reader = reader,
                       .track = track,
-                      .reciprocal =
+                      .clock.reciprocal =
                           (UINT64_C(1) << 63) / feed->timebase->step + (feed->timebase->step > 1),
                       .depth = track->read_depth < DEPTH_LIMIT ? track->read_depth : DEPTH_LIMIT};
     uint64_t last_block = track->blocks_begun;

@@ -256,19 +256,18 @@ static void draw_calls(const struct app *app, struct rect line, const struct cel
 
 static void draw_plot(const struct app *app, struct rect chart, const struct cell *cells)
 {
-    float low = NAN;
-    float high = NAN;
+    double low = NAN;
+    double high = NAN;
     for (int x = 0; x < chart.width; x++) {
-        low = fminf(low, cells[x].low);
-        high = fmaxf(high, cells[x].high);
+        low = fmin(low, cells[x].low);
+        high = fmax(high, cells[x].high);
     }
     /* A value holds until the next point. */
     const struct cell *held = NULL;
     for (int x = 0; x < chart.width; x++) {
         held = cells[x].name == NO_NAME ? held : &cells[x];
         if (held)
-            draw_column(chart, x,
-                        high > low ? ((double)held->high - low) / ((double)high - low) : 0.5,
+            draw_column(chart, x, high > low ? (held->high - low) / (high - low) : 0.5,
                         draw_ink(trace_name(app->trace, held->name)));
     }
     if (held && high > low)

@@ -36,8 +36,10 @@ static void draw_details(const struct app *app, struct rect area)
                            trace_process(app->trace, lane->is.process)->is.pid);
     if (call->tid)
         g_string_append_printf(where, ", thread %" PRIu64, call->tid);
-    if (span->caller != NO_NAME)
-        g_string_append_printf(where, "   inside %s", trace_name(app->trace, span->caller)->text);
+    if (span->caller_series != NONE)
+        g_string_append_printf(
+            where, "   inside %s",
+            trace_name(app->trace, trace_series(app->trace, span->caller_series)->is.name)->text);
     if (span->kind == SITE_GPU)
         g_string_append_printf(where, "   queued for %s", draw_time((double)call->wait).text);
     if (call->bytes)

@@ -1,0 +1,178 @@
+#include "trace/account.h"
+
+#include <math.h>
+
+#include "trace/history.h"
+
+#define EDGE_BITS 11
+
+/* Plain calls of one series from one caller. */
+struct edge {
+    uint64_t key;            /* caller << 32 | series */
+    struct figures *figures; /* NULL while unused */
+    uint64_t calls;
+    uint64_t time;
+    uint64_t least;
+    uint64_t most;
+};
+
+/* A direct-mapped cache: an edge that collides is settled early. */
+struct account {
+    struct edge edges[1U << EDGE_BITS];
+    uint16_t used[1U << EDGE_BITS];
+    uint32_t used_count;
+};
+
+struct account *account_new(void)
+{
+    return g_new0(struct account, 1);
+}
+
+static struct caller *find_caller(const struct trace *trace, struct figures *figures,
+                                  uint32_t series)
+{
+    return figures_caller(figures, series == NONE ? NO_NAME : trace_series(trace, series)->is.name);
+}
+
+/* Credits `time` to a zone and debits its caller. `timed` calls began, of the span's weight. */
+static void credit(struct trace *trace, struct figures *figures, const struct span *span,
+                   uint64_t timed, double time)
+{
+    struct sums *sums = &figures->sums;
+    sums->timed += timed;
+    sums->weight += timed * span->weight;
+    sums->gross += time;
+    sums->total += span->recursive ? 0 : time;
+    struct caller *caller = find_caller(trace, figures, span->caller_series);
+    caller->calls += (double)(timed * span->weight);
+    caller->time += time;
+    if (span->caller_series != NONE) {
+        struct sums *parent = &tally_figures(trace->current, span->caller_series)->sums;
+        parent->children += time;
+        parent->sampled |= span->weight > 1 ? SAMPLED_CHILDREN : 0;
+    }
+}
+
+static void note_values(struct sums *sums, double least, double most, uint64_t count)
+{
+    sums->least = MIN(least, sums->least);
+    sums->most = MAX(most, sums->most);
+    sums->ended += count;
+}
+
+static void add_length(struct figures *figures, double length, uint32_t weight)
+{
+    note_values(&figures->sums, length, length, 1);
+    histogram_add(&figures->lengths, (uint64_t)(int64_t)length, weight);
+}
+
+static void add_timed(struct trace *trace, struct figures *figures, const struct span *span,
+                      double bias)
+{
+    double time = (double)(span->end - span->from);
+    double length = (double)(span->end - span->start);
+    if (span->weight > 1) {
+        /* The calls that this one stands for did not pay for reading the clock. */
+        bias = span->ended ? bias : 0;
+        time += (time - bias) * (span->weight - 1);
+        length = MAX(length - bias, 0);
+        figures->sums.sampled |= SAMPLED_CALLS;
+    }
+    credit(trace, figures, span, span->began, time);
+    if (span->ended)
+        add_length(figures, length, span->weight);
+}
+
+static void add_untimed(const struct trace *trace, struct figures *figures, const struct span *span)
+{
+    double time = (double)(span->end - span->from);
+    figures->sums.untimed_gross += time;
+    figures->sums.untimed_total += span->recursive ? 0 : time;
+    find_caller(trace, figures, span->caller_series)->untimed += time;
+}
+
+static void add_frame(const struct trace *trace, struct figures *figures, const struct span *span)
+{
+    struct frames *frames = trace_series(trace, span->series)->frames;
+    figures->sums.timed++;
+    figures->sums.weight++;
+    if (span->end == span->start)
+        return;
+    figures->sums.total += (double)(span->end - span->start);
+    add_length(figures, (double)(span->end - span->start), 1);
+    if (frames)
+        frames_add(frames, span->end, span->end - span->start);
+}
+
+static void add_point(struct sums *sums, double value)
+{
+    sums->calls++;
+    sums->timed++;
+    sums->weight++;
+    sums->last = value;
+    if (isfinite(value)) {
+        sums->total += value;
+        note_values(sums, value, value, 1);
+    }
+}
+
+void account_span(struct trace *trace, const struct span *span, double bias)
+{
+    struct figures *figures = tally_figures(trace->current, span->series);
+    if (span->kind == SITE_FRAME)
+        add_frame(trace, figures, span);
+    else if (span->kind == SITE_PLOT)
+        add_point(&figures->sums, span->value);
+    else if (span->weight)
+        add_timed(trace, figures, span, bias);
+    else
+        add_untimed(trace, figures, span);
+}
+
+static void settle_edge(struct trace *trace, struct edge *edge)
+{
+    credit(trace, edge->figures,
+           &(struct span){.weight = 1, .caller_series = (uint32_t)(edge->key >> 32)}, edge->calls,
+           (double)edge->time);
+    note_values(&edge->figures->sums, (double)edge->least, (double)edge->most, edge->calls);
+    edge->figures = NULL;
+    if (trace->history)
+        history_add_name(trace->history, trace_series(trace, (uint32_t)edge->key)->is.name);
+}
+
+static void claim_edge(struct trace *trace, struct edge *edge, uint64_t key)
+{
+    struct account *account = trace->account;
+    if (edge->figures)
+        settle_edge(trace, edge);
+    else
+        account->used[account->used_count++] = (uint16_t)(edge - account->edges);
+    *edge = (struct edge){
+        .key = key, .figures = tally_figures(trace->current, (uint32_t)key), .least = UINT64_MAX};
+}
+
+void account_calls(struct trace *trace, const struct plain_call *calls, size_t count)
+{
+    struct edge *edges = trace->account->edges;
+    for (const struct plain_call *call = calls; call < calls + count; call++) {
+        uint64_t key = (uint64_t)call->caller_series << 32 | call->series;
+        struct edge *edge = &edges[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - EDGE_BITS)];
+        if (edge->key != key || !edge->figures)
+            claim_edge(trace, edge, key);
+        uint64_t length = (uint64_t)(call->end - call->start);
+        edge->calls++;
+        edge->time += length;
+        if (length < edge->least)
+            edge->least = length;
+        if (length > edge->most)
+            edge->most = length;
+        histogram_add(&edge->figures->lengths, length, 1);
+    }
+}
+
+void account_settle(struct trace *trace)
+{
+    struct account *account = trace->account;
+    while (account->used_count)
+        settle_edge(trace, &account->edges[account->used[--account->used_count]]);
+}
