@@ -98,7 +98,7 @@ $(COMMAND): $(TUI_OBJECTS) $(TRACE_OBJECTS)
 
 $(SHARED): $(CLIENT_OBJECTS) libclient/libzonetop.map
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME),-z,nodelete \
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME),-z,nodelete,-z,now \
 		-Wl,--version-script,libclient/libzonetop.map $(CLIENT_OBJECTS) -ldl -pthread -o $@
 	ln -sf $(SONAME) $(@D)/libzonetop.so
 

@@ -22,6 +22,7 @@
 #define CAPACITY_LIMIT ((size_t)2 << 30)
 #define FILESYSTEM_SHARES 8
 #define ALIGNMENT 64
+#define STOCK_BLOCKS 3
 
 struct mapping mapping;
 
@@ -68,7 +69,7 @@ static bool charge_after_sweep(size_t size, enum need need)
 
 static bool reserve(char *start, size_t size, enum need need)
 {
-    if (!charge(size, need) && !charge_after_sweep(size, need))
+    if (!charge(size, need) && (need == NEED_SPARE || !charge_after_sweep(size, need)))
         return false;
     if (mprotect(start, size, PROT_READ | PROT_WRITE) == 0 && populate(start, size))
         return true;
@@ -133,6 +134,13 @@ void mapping_return_block(struct zt_block *block)
 {
     block->next = mapping.spare_blocks;
     mapping.spare_blocks = block;
+}
+
+void mapping_stock_blocks(void)
+{
+    struct zt_block *blocks = extend(STOCK_BLOCKS * sizeof *blocks, NEED_SPARE);
+    for (int i = 0; blocks && i < STOCK_BLOCKS; i++)
+        mapping_return_block(&blocks[i]);
 }
 
 static size_t capacity_under(size_t capacity, int resource, size_t divisor)

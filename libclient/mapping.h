@@ -4,9 +4,9 @@
 
 #include "libclient/layout.h"
 
-/* How much of the user's share of the filesystem a request may take, in quarters. Growing a ring
- * stops first, so that latecomers can still get one; rings stop next, so that all can count. */
+/* How much of the user's share of the filesystem a request may take, in quarters. Spares and growth stop first, so that latecomers can still get one; rings stop next, so that all can count. */
 enum need {
+    NEED_SPARE = 1,
     NEED_GROWTH = 2,
     NEED_RING = 3,
     NEED_COUNTS = 4
@@ -36,6 +36,9 @@ void mapping_abandon(void);
 void *mapping_allocate(size_t size);
 struct zt_block *mapping_take_block(enum need need);
 void mapping_return_block(struct zt_block *block);
+
+/* Reserves a few blocks ahead, so that the first zones do not pay for fresh pages. */
+void mapping_stock_blocks(void);
 
 /* Says on the card why something is not being recorded. */
 void mapping_notice(const char *text);

@@ -132,6 +132,8 @@ static void fill_header(struct header *header, bool watched)
     snprintf(card->version, sizeof card->version, VERSION);
     describe_command(card);
     mapping_notice(origin.settings_error);
+    if (watched)
+        mapping_stock_blocks();
     header->counter = origin.counter;
     header->lasting = origin.settings;
     for (int id = 0; id < SETTING_COUNT; id++)

@@ -1,6 +1,7 @@
 #include "libclient/ring.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <string.h>
 
 #include "libclient/mapping.h"
@@ -62,15 +63,11 @@ static uint64_t blocks_owned(const struct track *track)
     return track->blocks_begun - track->blocks_recycled;
 }
 
-/* Fresh pages cost as much as the zones that fill them, so a ring that has to grow also wakes the
- * publisher to hand back used blocks. */
 static struct zt_block *grow(struct track *track)
 {
     struct process_guard guard;
     if (track->refusals && track->refusals--)
         return NULL;
-    if (backlog(track))
-        wake_publisher();
     if (!process_lock(&guard))
         return NULL;
     struct zt_block *block = mapping_take_block(blocks_owned(track) < 2 ? NEED_RING : NEED_GROWTH);
@@ -93,8 +90,10 @@ static void shrink(struct track *track)
 
 static bool begin_block(struct track *track)
 {
+    atomic_store_explicit(&track->cpu, sched_getcpu(), memory_order_relaxed);
     struct zt_block *block = recycle(track);
-    if (!block && !(block = grow(track)))
+    bool growing = !block;
+    if (growing && !(block = grow(track)))
         return false;
     shrink(track);
     block->used = 0;
@@ -109,6 +108,9 @@ static bool begin_block(struct track *track)
         __atomic_store_n(&track->hot.block->next, block, __ATOMIC_RELEASE);
     }
     track->hot.block = block;
+    /* Fresh pages cost as much as the zones that fill them, so ask for used blocks back. */
+    if (growing)
+        wake_publisher();
     return true;
 }
 

@@ -12,7 +12,7 @@
 #include "transport/socket.h"
 
 /* A viewer that is behind says so at least this often, so that it is not taken for stalled. */
-#define ACKNOWLEDGE_EVERY 8
+#define ACKNOWLEDGE_EVERY 4
 
 struct link {
     struct link_handlers handlers;

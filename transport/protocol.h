@@ -30,12 +30,12 @@
 #define TOPIC_SIZE 9
 
 /* Batches are added to a message until it passes the first size. */
-#define MESSAGE_TARGET (32U << 10)
+#define MESSAGE_TARGET (96U << 10)
 #define MESSAGE_LIMIT (sizeof(struct envelope) + MESSAGE_TARGET + BATCH_SIZE_LIMIT)
 
-/* Messages queued for one viewer at each end. With batches of some 64 KiB, this bounds what a
+/* Messages queued for one viewer at each end. At some 128 KiB each, this bounds what a
  * stalled viewer can cost the publisher at about 16 MiB. */
-#define MESSAGE_QUEUE 256
+#define MESSAGE_QUEUE 128
 
 #define ENVELOPE_LAST_PART 1
 

@@ -30,6 +30,7 @@ struct reader {
     struct instant reached; /* no later event is given an earlier time */
     struct usage *usage;
     uint32_t sites;
+    uint64_t blocks_seen;
 
     bool emptied;        /* by the latest pass */
     bool moved;          /* it had events since the last report */

@@ -1,9 +1,9 @@
 #include "libclient/publisher/publisher.h"
 
 #include <stdlib.h>
-#include <sys/prctl.h>
 
 #include "libclient/publisher/control.h"
+#include "libclient/publisher/scheduling.h"
 #include "libclient/publisher/stream.h"
 #include "transport/bell.h"
 
@@ -14,7 +14,7 @@
 #define NAP_SHORTEST (20 * MICROSECOND)
 #define NAP_WATCHED (10 * MILLISECOND)
 #define NAP_UNWATCHED (50 * MILLISECOND)
-#define WORDS_A_PASS (UINT64_C(3) * ZT_BLOCK_WORDS_)
+#define WORDS_A_PASS (UINT64_C(2) * ZT_BLOCK_WORDS_)
 
 /* How long to stay with nothing to do: for a first viewer or process, and for the gap in an exec.
  */
@@ -26,7 +26,7 @@
 #define FINISH_LIMIT (500 * MILLISECOND)
 
 /* Unread messages at which lossless reading pauses. Well under what the sockets can queue. */
-#define BACKLOG_LIMIT 64
+#define BACKLOG_LIMIT 32
 
 /* Ended processes are kept while a viewer that lost messages may still need their totals. */
 #define ENDED_LIMIT 64
@@ -241,10 +241,11 @@ static void serve(struct publisher *publisher, const _Atomic int *order)
             recover_from_purge(publisher);
 
         uint64_t words = 0;
-        bool report = due(&publisher->reported, now, REPORT_INTERVAL) || sync;
+        bool report = due(&publisher->reported, now, REPORT_INTERVAL) || sync || publisher->finishing;
         bool behind = pump(publisher, report, &words);
-        /* An empty message tells a viewer that has fallen behind how much it missed. */
-        server_flush(server, report && server_lossy(server));
+        /* Each message wakes several threads, so batches wait for the report. An empty message tells a viewer that has fallen behind how much it missed. */
+        if (report)
+            server_flush(server, server_lossy(server));
         if (sync && caught_up(publisher, sync))
             server_synced(server);
         if (!publisher->finishing)
@@ -274,7 +275,7 @@ const char *publisher_run(const char *folder_path, uint64_t job, const _Atomic i
     publisher->outlet.server = server_open(publisher->folder, job, &handlers);
     reason = NULL;
     if (publisher->outlet.server) {
-        prctl(PR_SET_TIMERSLACK, NAP_SHORTEST / 2);
+        scheduling_begin(NAP_SHORTEST);
         serve(publisher, order);
         for (struct feed *feed; (feed = publisher->feeds);) {
             publisher->feeds = feed->next;

@@ -6,6 +6,7 @@
 
 #include "libclient/publisher/drain.h"
 #include "libclient/publisher/governor.h"
+#include "libclient/publisher/scheduling.h"
 
 /* A process with nothing to say still reports this often. */
 #define QUIET_INTERVAL (500 * MILLISECOND)
@@ -270,6 +271,10 @@ void stream_pump(struct feed *feed, bool report_due, uint64_t *words)
     feed_find_tracks(feed);
     bool empty = true;
     EACH_READER(feed, reader) {
+        const struct track *track = reader_track(feed, reader);
+        if (track->blocks_begun != reader->blocks_seen)
+            scheduling_avoid(track->cpu, feed->timebase->now.time);
+        reader->blocks_seen = track->blocks_begun;
         uintptr_t named;
         do {
             named = feed->last_site;
