@@ -14,7 +14,6 @@ CFLAGS ?= -O2 -g
 CXXFLAGS ?= $(CFLAGS)
 PKG_CONFIG ?= pkg-config
 OBJCOPY ?= objcopy
-PYTEST ?= pytest
 CUDA_HOME ?= /usr/local/cuda
 JOBS := -j$(shell nproc)
 
@@ -83,7 +82,7 @@ $(BUILD)/obj/gpu/%.o: PART_FLAGS = -fPIC -fvisibility=hidden $(CUDA_FLAGS)
 
 $(BUILD)/obj/%.o: %.c $(BUILD)/flags
 	@mkdir -p $(@D)
-	$(CC) $(OWN_FLAGS) $(PART_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+	$(CC) $(OWN_FLAGS) $(PART_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -MT '$$(BUILD)/obj/$*.o' -c $< -o $@
 
 # Rewritten only when it changes, so that other flags or folders cause a rebuild.
 $(BUILD)/flags: FORCE

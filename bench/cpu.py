@@ -76,13 +76,13 @@ def unwatched(harness: Harness) -> None:
     for name, (zone, _, _) in results.items():
         limit = results.get("Tracy on demand", [1.0])[0] if name in INTERFACES else None
         show(f"unwatched zone, {name}", zone, "ns", limit)
-    with subprocess.Popen([str(harness.program("c")), "loop", "200000000"], stdout=subprocess.DEVNULL) as program:
+    with subprocess.Popen([str(harness.program("c")), "loop", "2000000000"], stdout=subprocess.DEVNULL) as program:
         sizes = []
         for _ in range(2):
-            time.sleep(1)
-            sizes.append(status_field(program.pid, "VmRSS"))
+            time.sleep(2)
+            sizes.append(status_field(program.pid, "RssAnon") + status_field(program.pid, "RssShmem"))
         program.kill()
-    show("unwatched, memory growth in a second", sizes[1] - sizes[0], "MiB", 0)
+    show("unwatched, memory growth over 2 s", sizes[1] - sizes[0], "MiB", 0)
 
 
 def status_field(pid: int, name: str) -> float:

@@ -55,7 +55,7 @@ struct track {
     _Atomic uint64_t blocks_begun;
     uint32_t refusals;    /* left to make before asking for memory again */
     uint64_t given_up_at; /* the heartbeat at which waiting last timed out, plus 1 */
-    _Atomic int cpu; /* that began the latest block */
+    _Atomic int cpu;      /* that began the latest block */
     _Atomic uint64_t lost;
     _Atomic uint64_t stolen; /* nanoseconds spent waiting for room */
 

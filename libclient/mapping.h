@@ -4,7 +4,8 @@
 
 #include "libclient/layout.h"
 
-/* How much of the user's share of the filesystem a request may take, in quarters. Spares and growth stop first, so that latecomers can still get one; rings stop next, so that all can count. */
+/* How much of the user's share of the filesystem a request may take, in quarters. Spares and growth
+ * stop first, so that latecomers can still get one; rings stop next, so that all can count. */
 enum need {
     NEED_SPARE = 1,
     NEED_GROWTH = 2,

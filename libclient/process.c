@@ -168,6 +168,23 @@ void process_activate(void)
         thread_start();
 }
 
+bool process_still_watched(void)
+{
+    struct process_guard guard;
+    if (!process_lock(&guard))
+        return true;
+    struct card *card = &mapping.header->card;
+    const char *reason;
+    int folder = folder_open(mapping.folder, &reason);
+    if (folder >= 0) {
+        if (!folder_job_lock_held(folder, card->job, LOCK_WATCHED))
+            card->watched = false;
+        close(folder);
+    }
+    process_unlock(&guard);
+    return card->watched;
+}
+
 /* The mapping stays in place: other threads may record until the process is gone. */
 void process_exit(void)
 {

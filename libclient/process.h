@@ -24,6 +24,9 @@ bool process_disabled(void);
 /* With the lock held: this process is about to record. */
 void process_activate(void);
 
+/* Asks the runtime folder, in case the publisher was killed before it could tell us to stop. */
+bool process_still_watched(void);
+
 void process_exit(void);
 
 #endif

@@ -12,6 +12,7 @@
 #define LABEL_WORDS (1 + WORDS(sizeof(struct thread_label)))
 
 #define REFUSALS 4096
+#define LOSSES_A_CHECK (1U << 20)
 
 #define WAIT_STEP (50 * MICROSECOND)
 #define WAIT_LIMIT (500 * MILLISECOND)
@@ -108,8 +109,8 @@ static bool begin_block(struct track *track)
         __atomic_store_n(&track->hot.block->next, block, __ATOMIC_RELEASE);
     }
     track->hot.block = block;
-    /* Fresh pages cost as much as the zones that fill them, so ask for used blocks back. */
-    if (growing)
+    /* Fresh pages cost as much as the zones that fill them, and a full ring costs more. */
+    if (growing || 2 * backlog(track) > allowance(RANK_TIMING))
         wake_publisher();
     return true;
 }
@@ -134,6 +135,7 @@ static bool wait_for_room(struct track *track, size_t words, enum rank rank)
     int64_t now = start;
     bool room = false;
     while (!room && mapping.header->card.watched && now - alive < WAIT_LIMIT) {
+        wake_publisher();
         /* A bare system call, which is no cancellation point. */
         struct timespec step = clock_timespec(WAIT_STEP);
         syscall(SYS_nanosleep, &step, NULL);
@@ -157,6 +159,8 @@ bool ring_make_room(struct track *track, size_t words, enum rank rank)
     bool room = try_for_room(track, words, rank) || wait_for_room(track, words, rank);
     if (!room) {
         track_add(&track->lost, 1);
+        if (track->lost % LOSSES_A_CHECK == 0 && !process_still_watched())
+            ZT_STORE_(track->hot.watched, false);
         return false;
     }
     if (!track->labelled) {

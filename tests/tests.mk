@@ -1,11 +1,51 @@
 # check, check-gpu and lint.
 
+# Debian's own Python is the one that has Debian's pytest.
+PYTHON ?= /usr/bin/python3
+
 NVCC := $(wildcard $(CUDA_HOME)/bin/nvcc)
 GPU_WORKLOADS := $(if $(NVCC),$(BUILD)/tests/gpu/workloads)
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/*.c))
+TEST_PROGRAMS := $(addprefix $(BUILD)/tests/,events lives lives-static plugin.so)
+TEST_COMPILE = $(CC) -D_GNU_SOURCE $(USER_FLAGS) $(CFLAGS) $(LDFLAGS) $<
+
+$(BUILD)/tests/events $(BUILD)/tests/lives: $(BUILD)/tests/%: tests/programs/%.c tests/programs/scenario.h $(SHARED)
+	@mkdir -p $(@D)
+	$(TEST_COMPILE) $(USER_LIBS) -ldl -o $@
+
+$(BUILD)/tests/lives-static: tests/programs/lives.c tests/programs/scenario.h $(STATIC)
+	@mkdir -p $(@D)
+	$(TEST_COMPILE) $(STATIC) -ldl -o $@
+
+$(BUILD)/tests/plugin.so: tests/programs/plugin.c $(SHARED)
+	@mkdir -p $(@D)
+	$(TEST_COMPILE) -fPIC -shared $(USER_LIBS) -o $@
+
+$(BUILD)/obj/tests/%.o: PART_FLAGS = $(VIEWER_FLAGS)
+$(UNIT_TESTS): $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(TRACE_OBJECTS)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(VIEWER_LIBS) -o $@
 
 $(BUILD)/tests/gpu/workloads: tests/gpu/workloads.cu $(STATIC)
 	@mkdir -p $(@D)
 	$(NVCC) -O2 -Ilibclient/include $^ -o $@
 
+check: all $(UNIT_TESTS) $(TEST_PROGRAMS)
+	ZONETOP_ROOT=$(abspath $(BUILD)) $(PYTHON) -m pytest $(PYTEST_FLAGS)
+
 check-gpu: all $(GPU_WORKLOADS)
 	ZONETOP_ROOT=$(abspath $(BUILD)) python3 tests/gpu/test_gpu.py -v
+
+sources = $(shell git ls-files --cached --others --exclude-standard $(1))
+TIDY_SOURCES = $(filter-out $(if $(CUPTI_HEADER),,gpu/%),$(call sources,'*.c'))
+
+lint:
+	@packaging/install-packages build lint
+	clang-format --dry-run --Werror $(call sources,'*.c' '*.h' '*.cu')
+	$(MAKE) -s $(JOBS) all BUILD=$(BUILD)/lint WERROR=-Werror
+	@echo clang-tidy; printf '%s\n' $(TIDY_SOURCES) | xargs -P$(shell nproc) -n8 sh -c \
+		'clang-tidy --quiet "$$@" -- $(subst ',,$(subst ",\\",$(OWN_FLAGS))) $(VIEWER_FLAGS) $(if $(CUPTI_HEADER),$(CUDA_FLAGS))' -
+	shellcheck .ci/run packaging/install-packages packaging/bundle-libraries
+	$(PYTHON) -m flake8 $(call sources,'*.py')
+	$(PYTHON) -m mypy
+	mandoc -Tlint -Wwarning $(wildcard man/*)

@@ -67,9 +67,11 @@ static void add_edge(struct sweep *sweep, int64_t time, int32_t depth, int32_t r
 static void note_submission(struct queue *queue, int64_t submitted)
 {
     if (!queue->is.first_submitted)
-        queue->live.at.time = queue->settled.at.time = submitted;
+        queue->live.at.time = submitted;
     if (!queue->is.first_submitted || submitted < queue->is.first_submitted)
         queue->is.first_submitted = submitted;
+    if (!queue->is.whole.covered)
+        queue->settled.at.time = queue->is.first_submitted;
     add_edge(&queue->live, submitted, 1, 0);
 }
 

@@ -200,7 +200,7 @@ static void add_processes(struct stats *stats, const struct builder *builder)
             .state = process->is.running   ? "running"
                      : process->is.cut_off ? "unknown"
                                            : "ended",
-            .reported = health->covered || health->events,
+            .reported = health->reports || health->events,
             .events = (double)health->events,
             .event_rate = (double)health->events * (double)SECOND / stats->duration,
             .overhead = health->covered ? fmin(health->stolen / health->covered, 1) : 0,

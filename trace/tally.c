@@ -75,6 +75,7 @@ void health_merge(struct health *into, const struct health *from)
     into->stolen += from->stolen;
     into->fill = fmax(into->fill, from->fill);
     into->lag = fmax(into->lag, from->lag);
+    into->reports += from->reports;
     into->events += from->events;
     into->lost += from->lost;
 }

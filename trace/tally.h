@@ -64,6 +64,7 @@ struct health {
     double stolen; /* nanoseconds of overhead */
     double fill;   /* the highest share of a ring in use */
     double lag;    /* the longest that an event waited for the publisher */
+    uint64_t reports;
     uint64_t events;
     uint64_t lost;
 };

@@ -44,6 +44,7 @@ static void paint_stroke(const struct picture *picture, const struct stroke *str
                                   .single = true,
                                   .first = x == first,
                                   .untimed = stroke->flags & STROKE_UNTIMED,
+                                  .open = stroke->flags & STROKE_OPEN,
                                   .busy = 1,
                                   .length = stroke->end - stroke->start};
         } else if (!cell->single) {

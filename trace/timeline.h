@@ -10,6 +10,7 @@ struct cell {
     bool first;     /* that call begins here */
     bool untimed;   /* that call's length is not known */
     float busy;     /* from 0 to 1 */
+    bool open;      /* nor is it yet, or it ends beyond the picture */
     int64_t length; /* of that call, or of the longest among many */
     double low;     /* in a plot, NAN until there is a point */
     double high;

@@ -59,6 +59,15 @@ size_t encoder_size(const struct encoder *encoder)
     return size;
 }
 
+void encoder_warm(struct encoder *encoder, struct batch_buffer *buffer)
+{
+    memset(encoder->zones.ops, 0, ENCODER_TARGET / 2);
+    memset(encoder->zones.inside, 0, ENCODER_TARGET / 4);
+    memset(encoder->zones.after, 0, ENCODER_TARGET / 4);
+    memset(buffer->raw, 0, ENCODER_TARGET);
+    memset(buffer->batch, 0, ENCODER_TARGET / 4);
+}
+
 static void put_field(struct encoder *encoder, uint64_t value)
 {
     encoder->fields = varint_put(encoder->fields, value);

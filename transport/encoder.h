@@ -44,6 +44,10 @@ struct batch_buffer {
 size_t encoder_close(struct encoder *encoder, struct batch_header header,
                      struct batch_buffer *buffer);
 
+/* Touches the pages that a full batch of zones needs, so that the first one is as quick as any. The
+ * encoder must be empty. */
+void encoder_warm(struct encoder *encoder, struct batch_buffer *buffer);
+
 static inline void encoder_put_op(struct zone_columns *zones, uint32_t op, uint64_t steps)
 {
     zones->ops = varint_put(zones->ops, op);

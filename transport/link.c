@@ -21,6 +21,7 @@ struct link {
     void *control;
 
     bool started;    /* the first description has begun to arrive */
+    bool ready;      /* and all of it has */
     bool described;  /* a whole one has arrived since the last loss */
     uint32_t part;   /* the next one expected */
     int64_t asked;   /* for a description, when */
@@ -112,6 +113,7 @@ static bool follow(struct link *link, const struct envelope *envelope)
     if (!broadcast && (envelope->part == 0 || envelope->part == link->part)) {
         link->part = envelope->part + 1;
         link->described = envelope->flags & ENVELOPE_LAST_PART;
+        link->ready |= link->described;
     }
     return true;
 }
@@ -189,7 +191,7 @@ bool link_read(struct link *link)
 
 bool link_ready(const struct link *link)
 {
-    return link->described;
+    return link->ready;
 }
 
 void link_set(struct link *link, uint64_t source, const char *assignments)

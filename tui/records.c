@@ -156,7 +156,7 @@ static void write_status(struct records *records, const struct stats *stats, str
                 records, stamp,
                 g_strdup_printf("a ring of %s was %s full", row.name, phrase_share(row.fill).text));
     }
-    if (!stamp.process)
+    if (!stats->processes->len || missed)
         write_record(records, TYPE_STATUS, stamp,
                      &(struct process_row){.name = "", .state = "none", .lost = missed});
 }

@@ -64,7 +64,7 @@ static inline void zt_no_text_(const char *format, ...)
     (void)format;
 }
 
-#define ZT_UNUSED_(expression) (0 ? (void)(expression) : (void)0)
+#define ZT_UNUSED_(expression) ((void)(0 ? ((void)(expression), 0) : 0))
 #define ZT_ZONE(name) ZT_UNUSED_(name)
 #define ZT_FUNCTION() ((void)0)
 #define ZT_BEGIN(name) (ZT_UNUSED_(name), zt_no_zone_())

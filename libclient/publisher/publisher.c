@@ -14,7 +14,7 @@
 #define NAP_SHORTEST (20 * MICROSECOND)
 #define NAP_WATCHED (10 * MILLISECOND)
 #define NAP_UNWATCHED (50 * MILLISECOND)
-#define WORDS_A_PASS (UINT64_C(2) * ZT_BLOCK_WORDS_)
+#define WORDS_A_PASS ((uint64_t)ZT_BLOCK_WORDS_)
 
 /* How long to stay with nothing to do: for a first viewer or process, and for the gap in an exec.
  */
@@ -163,6 +163,8 @@ static bool pump(struct publisher *publisher, bool report, uint64_t *words)
     bool behind = false;
     for (struct feed *feed = publisher->feeds; feed; feed = feed->next) {
         feed->header->heartbeat++;
+        if (feed->watched && !feed->header->card.watched)
+            feed->header->card.watched = true; /* it could not see our lock */
         bool lossless = feed->dead || feed->header->setting[SETTING_OVERFLOW] == OVERFLOW_WAIT;
         if (!feed->watched) {
             feed_find_tracks(feed);
@@ -189,6 +191,8 @@ static bool caught_up(const struct publisher *publisher, int64_t since)
 /* A job's publisher stays for as long as the job, so that it can keep the job's settings. */
 static bool needed(struct publisher *publisher, int64_t now)
 {
+    if (!publisher->feeds && now > publisher->needed_until && !watched(publisher))
+        scan(publisher); /* one last look */
     bool members = publisher->feeds && publisher->feeds->card.id != publisher->job;
     if (members || (watched(publisher) && publisher->needed_until < now))
         publisher->needed_until = now + (members ? PATIENCE : 0);
@@ -241,9 +245,11 @@ static void serve(struct publisher *publisher, const _Atomic int *order)
             recover_from_purge(publisher);
 
         uint64_t words = 0;
-        bool report = due(&publisher->reported, now, REPORT_INTERVAL) || sync || publisher->finishing;
+        bool report =
+            due(&publisher->reported, now, REPORT_INTERVAL) || sync || publisher->finishing;
         bool behind = pump(publisher, report, &words);
-        /* Each message wakes several threads, so batches wait for the report. An empty message tells a viewer that has fallen behind how much it missed. */
+        /* Each message wakes several threads, so batches wait for the report. An empty message
+         * tells a viewer that has fallen behind how much it missed. */
         if (report)
             server_flush(server, server_lossy(server));
         if (sync && caught_up(publisher, sync))

@@ -185,6 +185,8 @@ void stream_watch(struct feed *feed, bool watched)
 {
     if (!feed->watched && watched && encoder_init(&feed->encoder)) {
         feed->watched = true;
+        if (feed->card.leader)
+            encoder_warm(&feed->encoder, &feed->outlet->buffer);
         timebase_advance(feed->timebase);
         feed->reported = feed->timebase->now.time;
         /* A process that has been recording since it started has nothing stale to skip. */

@@ -217,7 +217,7 @@ static int draw_cells(const struct app *app, struct rect line, const struct cell
         frames ? g_strdup(draw_time((double)cells->length).text) : text_brief(name);
     if (bar.width > 1)
         draw_text(&bar, style, label);
-    if (!frames && !cells->untimed && bar.width > 10)
+    if (!frames && !cells->untimed && !cells->open && bar.width > 10)
         draw_format(&bar, style, "  %s", draw_time((double)cells->length).text);
     return width;
 }

@@ -99,12 +99,12 @@ ZT_INLINE_ zt_zone zt_push(struct zt_track *track, uint32_t id, uint32_t depth)
     zt_zone zone = {depth};
     ZT_STORE_(track->stack[depth], (uint16_t)id);
     ZT_STORE_(track->depth, depth + 1);
-    if (!ZT_LOAD_(track->watched))
+    if (ZT_LIKELY_(!ZT_LOAD_(track->watched)))
         return zone;
 
     struct zt_slot *slot = &track->slots[id];
     uint64_t skipped = slot->skipped;
-    if (skipped < ZT_LOAD_(slot->next)) {
+    if (ZT_LIKELY_(skipped < ZT_LOAD_(slot->next))) {
         ZT_STORE_(slot->skipped, skipped + 1);
         return zone;
     }
@@ -138,7 +138,7 @@ ZT_INLINE_ void zt_end(zt_zone zone)
     if (!ZT_LIKELY_(zone.depth < track->depth))
         return;
     ZT_STORE_(track->depth, zone.depth);
-    if (zone.depth >= track->known)
+    if (ZT_LIKELY_(zone.depth >= track->known))
         return;
     if (ZT_LIKELY_(zone.depth >= track->inline_depth)) {
         uint64_t ticks = zt_counter();
