@@ -116,7 +116,8 @@ static void add_status(const struct walk *walk, const struct record *record, int
     double elapsed = (double)MAX(walk->header->time - source->is.reported, 0);
     source->is.reported = walk->header->time;
     health_merge(tally_health(trace->current, source->is.process),
-                 &(struct health){.reports = 1, .covered = elapsed / MAX(process->is.running, 1),
+                 &(struct health){.reports = 1,
+                                  .covered = elapsed / MAX(process->is.running, 1),
                                   .stolen = elapsed * (double)field[STATUS_OVERHEAD] / 1e6,
                                   .fill = (double)field[STATUS_FILL] / 1e6,
                                   .lag = (double)field[STATUS_LAG],

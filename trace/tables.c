@@ -245,7 +245,7 @@ struct source *tables_source(struct trace *trace, uint64_t id, const struct reco
     static const struct record unknown = {.text = "(unknown)", .length = 9};
     struct source *source = tables_find_source(trace, id);
     /* New processes are let in for a while after new names no longer are. */
-    if (source || (!room(trace) && trace->table_bytes > trace->table_limit))
+    if (source || (!room(trace) && trace->table_bytes > trace->table_limit / 2 * 3))
         return source;
     source = source_new();
     source->is.id = id;
