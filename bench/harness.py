@@ -91,7 +91,9 @@ class Harness:
         assert self.tracy
         output = Path(self.scratch.name) / "bench.tracy"
         command = ["-f", "-o", str(output), "-a", "127.0.0.1", "-p", str(port or os.environ["TRACY_PORT"])]
-        with subprocess.Popen([str(self.tracy / "bin/tracy-capture"), *command], stdout=subprocess.PIPE, text=True) as capture:
+        with subprocess.Popen(
+            [str(self.tracy / "bin/tracy-capture"), *command], stdout=subprocess.PIPE, text=True
+        ) as capture:
             result = figures([self.program("tracy"), *arguments], BENCH_AWAIT_TRACY="1", TRACY_NO_EXIT="1")
             match = re.search(r"Zones: ([\d,]+)", capture.communicate()[0])
         assert match

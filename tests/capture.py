@@ -77,5 +77,5 @@ def chunks(data):
     offset = HEADER_SIZE
     while offset < len(data):
         kind, size = struct.unpack_from("<II", data, offset + 4)
-        yield offset, kind, data[offset + 16:offset + 16 + size]
+        yield offset, kind, data[offset + 16 : offset + 16 + size]
         offset += 16 + size

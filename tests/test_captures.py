@@ -125,8 +125,12 @@ def test_damage_is_named_and_the_rest_is_read(place, with_summary):
 
 @pytest.mark.parametrize(
     "batch, cause",
-    [(bytes(Batch(SECOND).run(SECOND).end(0)), "do not nest"), (b"short", "header"),
-     (bytes(Batch(SECOND).run(SECOND).begin(2, 2**63)), "out of range"), (bytes(Batch(SECOND).op(1, 0)), "ends early")],
+    [
+        (bytes(Batch(SECOND).run(SECOND).end(0)), "do not nest"),
+        (b"short", "header"),
+        (bytes(Batch(SECOND).run(SECOND).begin(2, 2**63)), "out of range"),
+        (bytes(Batch(SECOND).op(1, 0)), "ends early"),
+    ],
 )
 def test_a_malformed_batch_is_named(batch, cause):
     done = zonetop("report", save(fmt.capture(fmt.chunk(fmt.BATCH, batch), one_call(source=2))))
@@ -136,9 +140,13 @@ def test_a_malformed_batch_is_named(batch, cause):
 @pytest.mark.parametrize("command", ["report", "view"])
 def test_files_that_are_not_captures(command):
     Path("folder").mkdir()
-    cases = {"missing": "No such file", "folder": "not a regular file", save(b"", "empty"): "it is empty",
-             save(b'{"traceEvents": []}', "text"): "not a zonetop capture",
-             save(fmt.capture(version=2), "newer"): "version 2, from zonetop 9.9.9"}
+    cases = {
+        "missing": "No such file",
+        "folder": "not a regular file",
+        save(b"", "empty"): "it is empty",
+        save(b'{"traceEvents": []}', "text"): "not a zonetop capture",
+        save(fmt.capture(version=2), "newer"): "version 2, from zonetop 9.9.9",
+    }
     for name, cause in cases.items():
         error = zonetop(command, name, status=1).stderr
         assert name in error and cause in error
@@ -171,7 +179,9 @@ def test_queue_depth_equals_a_naive_sweep_in_any_order_of_arrival(seed):
         submitted, start, end = items[ticket]
         unreported -= {ticket} if kind == fmt.GPU_ITEM else set()
         batch = Batch(time).record(kind, 2, 3, 7, ticket, submitted, start - submitted, end - start)
-        batches.append(batch.record(fmt.GPU_SETTLED, items[min(unreported)][0] if unreported else time).record(fmt.STATUS))
+        batches.append(
+            batch.record(fmt.GPU_SETTLED, items[min(unreported)][0] if unreported else time).record(fmt.STATUS)
+        )
     result = report(save(fmt.capture(*batches, Batch(time).record(fmt.EXIT))))
 
     (queue,) = result["queues"]
@@ -180,7 +190,9 @@ def test_queue_depth_equals_a_naive_sweep_in_any_order_of_arrival(seed):
     assert queue["depth_mean"] == pytest.approx(sum(c - a for a, _, c in items) / span, abs=1e-5)
     assert queue["busy"] == pytest.approx(sum(c - b for _, b, c in items) / span, abs=1e-5)
     assert (queue["name"], queue["device_name"], result["open"]) == ("GPU0 s7", "Card", [])
-    assert [(zone["name"], zone["kind"], zone["count"]) for zone in result["zones"]] == [("void demo::spin<1>(long)", "gpu", 400)]
+    assert [(zone["name"], zone["kind"], zone["count"]) for zone in result["zones"]] == [
+        ("void demo::spin<1>(long)", "gpu", 400)
+    ]
 
 
 def test_a_very_long_kernel_name_is_demangled():

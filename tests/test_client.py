@@ -140,7 +140,9 @@ def test_closing_stdout_ends_the_pipe(start):
     assert program.poll() is None
 
 
-@pytest.mark.parametrize("limit, value", [(resource.RLIMIT_FSIZE, 0), (resource.RLIMIT_FSIZE, 8192), (resource.RLIMIT_NOFILE, 4)])
+@pytest.mark.parametrize(
+    "limit, value", [(resource.RLIMIT_FSIZE, 0), (resource.RLIMIT_FSIZE, 8192), (resource.RLIMIT_NOFILE, 4)]
+)
 def test_tight_limits_do_not_harm_the_program(limit, value):
     done = run(EVENTS, "basic", 3, preexec_fn=lambda: resource.setrlimit(limit, (value, value)))
     assert done.stdout + done.stderr == ""

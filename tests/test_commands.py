@@ -13,8 +13,22 @@ from pathlib import Path
 
 import pytest
 
-from support import (EVENTS, LIVES, ZONETOP, Program, counts, eventually, listed, record, report, run, running, settings,
-                     words, zonetop)
+from support import (
+    EVENTS,
+    LIVES,
+    ZONETOP,
+    Program,
+    counts,
+    eventually,
+    listed,
+    record,
+    report,
+    run,
+    running,
+    settings,
+    words,
+    zonetop,
+)
 
 LAUNCHERS = {"run": ["run", "--log", "log"], "record": ["record", "-f", "-o", "a.zt"], "exec": ["exec"]}
 launchers = pytest.mark.parametrize("launcher", LAUNCHERS.values(), ids=LAUNCHERS.keys())
@@ -44,8 +58,11 @@ def test_the_program_sees_nothing_of_ours(launcher):
         # The high signals include two that glibc keeps for its threads.
         return re.sub(r"\t\w{9}(?=\w{7})", "", run(*command, preexec_fn=ignore_some, status=None).stdout)
 
-    for command in [["grep", "-E", "^(Sig[BIC]|Threads)", "/proc/self/status"], ["ls", "/proc/self/fd"],
-                    ["grep", "-c", "libzmq", "/proc/self/maps"]]:
+    for command in [
+        ["grep", "-E", "^(Sig[BIC]|Threads)", "/proc/self/status"],
+        ["ls", "/proc/self/fd"],
+        ["grep", "-c", "libzmq", "/proc/self/maps"],
+    ]:
         assert observe(ZONETOP, *launcher, "--", *command) == observe(*command)
 
 
@@ -190,7 +207,9 @@ def test_awkward_names_stay_text():
 
     everything = "--only=status,zone,plot,message"
     outputs = [zonetop("report", f"--format={form}", "a.zt").stdout for form in ["text", "csv", "json"]]
-    outputs += [zonetop("run", f"--format={form}", everything, EVENTS, "echo", input=feed).stdout for form in ["text", "jsonl"]]
+    outputs += [
+        zonetop("run", f"--format={form}", everything, EVENTS, "echo", input=feed).stdout for form in ["text", "jsonl"]
+    ]
     assert not any(re.search("[\x00-\x09\x0b-\x1f\x7f-\x9f\udc80-\udcff]", output) for output in outputs)
     cells = {row["name"] for row in csv.DictReader(io.StringIO(outputs[1]))}
     assert {'a "quoted", name', "two\nlines", "'=1+1", "漢字かな", NAMES[-1]} <= cells
@@ -206,11 +225,22 @@ def test_overlong_text_is_cut_at_the_limit():
 
 @pytest.mark.parametrize(
     "arguments, cause",
-    [(["--bogus"], "'--bogus'"), (["-d"], "needs a value"), (["-d", "soon"], "'soon'"), (["-n", "0"], "above 0"),
-     (["--format=xml"], "'xml'"), (["--only=zones"], "'zones'"), (["--format=csv", "--only=zone,gpu"], "one record type"),
-     (["--memory=1M"], "32M"), (["run"], "more arguments"), (["record", "--", "true"], "-o FILE"), (["ls", "x"], "'x'"),
-     (["record", "-o", "{what}", "--", "true"], "placeholder"), (["record", "-o", "a", "1", "--", "true"], "not both"),
-     (["report"], "more arguments")],
+    [
+        (["--bogus"], "'--bogus'"),
+        (["-d"], "needs a value"),
+        (["-d", "soon"], "'soon'"),
+        (["-n", "0"], "above 0"),
+        (["--format=xml"], "'xml'"),
+        (["--only=zones"], "'zones'"),
+        (["--format=csv", "--only=zone,gpu"], "one record type"),
+        (["--memory=1M"], "32M"),
+        (["run"], "more arguments"),
+        (["record", "--", "true"], "-o FILE"),
+        (["ls", "x"], "'x'"),
+        (["record", "-o", "{what}", "--", "true"], "placeholder"),
+        (["record", "-o", "a", "1", "--", "true"], "not both"),
+        (["report"], "more arguments"),
+    ],
 )
 def test_usage_errors(arguments, cause):
     done = zonetop(*arguments, status=2)

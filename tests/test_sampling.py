@@ -122,9 +122,18 @@ def test_a_viewers_change_ends_with_it_and_set_lasts(start):
 
 @pytest.mark.parametrize(
     "text, cause",
-    [("zones=0", "1 to 1024"), ("zones=2.5", "'2.5'"), ("zones", "KEY=VALUE"), ("colour=red", "unknown setting 'colour'"),
-     ("budget=-1", "percentage"), ("budget=nan", "percentage"), ("buffer=1", "64K"), ("buffer=99999999999G", "512M"),
-     ("overflow=", "drop or wait"), ("gpu=sometimes", "off or full")],
+    [
+        ("zones=0", "1 to 1024"),
+        ("zones=2.5", "'2.5'"),
+        ("zones", "KEY=VALUE"),
+        ("colour=red", "unknown setting 'colour'"),
+        ("budget=-1", "percentage"),
+        ("budget=nan", "percentage"),
+        ("buffer=1", "64K"),
+        ("buffer=99999999999G", "512M"),
+        ("overflow=", "drop or wait"),
+        ("gpu=sometimes", "off or full"),
+    ],
 )
 def test_a_bad_setting_is_explained_and_changes_nothing(start, text, cause):
     program = start(Program, EVENTS, "obey")

@@ -7,8 +7,23 @@ from pathlib import Path
 
 import pytest
 
-from support import (EVENTS, LIVES, SOURCE, ZONETOP, Program, Terminal, counts, eventually, listed, publishers, record,
-                     report, run, running, settings)
+from support import (
+    EVENTS,
+    LIVES,
+    SOURCE,
+    ZONETOP,
+    Program,
+    Terminal,
+    counts,
+    eventually,
+    listed,
+    publishers,
+    record,
+    report,
+    run,
+    running,
+    settings,
+)
 
 # Leaves the program's pid where the test, and its clean-up, can find it.
 NOTING_PID = ["sh", "-c", 'echo $$ >program.pid; exec "$@"', "-"]
@@ -33,8 +48,24 @@ def viewing(start):
 
 @pytest.mark.parametrize("size", [(80, 24), (160, 48)])
 def test_overview(live, size):
-    screen = live(size=size).expect("LIVE", "events", "overhead", "lost 0", "ring", "lag", "Frames: frame", "Timeline",
-                                    "main", "Top zones", "tick", "hot", "~", "Sampling", "auto, 1 site at 1/", "q Quit")
+    screen = live(size=size).expect(
+        "LIVE",
+        "events",
+        "overhead",
+        "lost 0",
+        "ring",
+        "lag",
+        "Frames: frame",
+        "Timeline",
+        "main",
+        "Top zones",
+        "tick",
+        "hot",
+        "~",
+        "Sampling",
+        "auto, 1 site at 1/",
+        "q Quit",
+    )
     assert "overflow" in screen and "drop" in screen
 
 
@@ -211,7 +242,9 @@ def test_no_color(live):
 
 @pytest.mark.parametrize("term", ["dumb", "no-such-terminal", ""])
 def test_plain_text_is_the_last_resort(start, term):
-    start(Terminal, "run", EVENTS, "basic", 2, environment=[f"TERM={term}"], size=(200, 30)).expect("name=outer", "exit 0")
+    start(Terminal, "run", EVENTS, "basic", 2, environment=[f"TERM={term}"], size=(200, 30)).expect(
+        "name=outer", "exit 0"
+    )
 
 
 def test_awkward_names_do_not_reach_the_terminal(start):

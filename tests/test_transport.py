@@ -13,8 +13,22 @@ import pytest
 import zmq
 
 import capture
-from support import (BUILD, EVENTS, LIVES, ZONETOP, Program, Viewer, counts, eventually, listed, publishers, report,
-                     settings, words, zonetop)
+from support import (
+    BUILD,
+    EVENTS,
+    LIVES,
+    ZONETOP,
+    Program,
+    Viewer,
+    counts,
+    eventually,
+    listed,
+    publishers,
+    report,
+    settings,
+    words,
+    zonetop,
+)
 
 
 @pytest.fixture(params=["thread", "process"])
@@ -92,7 +106,7 @@ def test_a_killed_publisher_is_replaced(start):
     os.kill(old, signal.SIGKILL)
     eventually(lambda: set(publishers()) - {old})
     seen = len(viewer.lines("status"))
-    eventually(lambda: any(line["open"] and line["state"] == "running" for line in viewer.lines("status")[seen + 4:]))
+    eventually(lambda: any(line["open"] and line["state"] == "running" for line in viewer.lines("status")[seen + 4 :]))
     program.order(4)
     viewer.await_count("call", 7)
 
@@ -202,8 +216,11 @@ def test_a_client_of_another_layout_is_named(start, folder):
 
 @pytest.mark.parametrize(
     "version, damage, cause",
-    [(1, lambda batch: batch[:32] + b"\xff" * (len(batch) - 32), "LZ4"), (1, lambda batch: batch[:-1], "size"),
-     (9, bytes, "protocol 9")],
+    [
+        (1, lambda batch: batch[:32] + b"\xff" * (len(batch) - 32), "LZ4"),
+        (1, lambda batch: batch[:-1], "size"),
+        (9, bytes, "protocol 9"),
+    ],
 )
 def test_a_malformed_message_is_named_and_the_rest_is_shown(start, folder, version, damage, cause):
     program = start(Program, EVENTS, "obey")

@@ -43,9 +43,11 @@ lint:
 	@packaging/install-packages build lint
 	clang-format --dry-run --Werror $(call sources,'*.c' '*.h' '*.cu')
 	$(MAKE) -s $(JOBS) all BUILD=$(BUILD)/lint WERROR=-Werror
-	@echo clang-tidy; printf '%s\n' $(TIDY_SOURCES) | xargs -P$(shell nproc) -n8 sh -c \
-		'clang-tidy --quiet "$$@" -- $(subst ',,$(subst ",\\",$(OWN_FLAGS))) $(VIEWER_FLAGS) $(if $(CUPTI_HEADER),$(CUDA_FLAGS))' -
+	$(MAKE) -s -k $(JOBS) $(addprefix tidy/,$(TIDY_SOURCES))
 	shellcheck .ci/run packaging/install-packages packaging/bundle-libraries
 	$(PYTHON) -m flake8 $(call sources,'*.py')
 	$(PYTHON) -m mypy
 	mandoc -Tlint -Wwarning $(wildcard man/*)
+
+tidy/%: FORCE
+	clang-tidy --quiet $* -- $(OWN_FLAGS) -fno-caret-diagnostics $(VIEWER_FLAGS) $(if $(CUPTI_HEADER),$(CUDA_FLAGS))

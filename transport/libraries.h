@@ -28,7 +28,7 @@
     X(LZ4_decompress_safe)
 
 struct libraries {
-#define X(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */
+#define X(name) __typeof__(name) *name;
     ZMQ_FUNCTIONS(X)
     LZ4_FUNCTIONS(X)
 #undef X

@@ -61,7 +61,7 @@ extern const struct table tables[TYPE_COUNT];
 extern const struct table open_table; /* of struct unfinished */
 
 #define EACH_COLUMN(table, column, mask)                                                           \
-    for (const struct table_column *column = (table)->columns; column->key; column++) /* NOLINT */ \
+    for (const struct table_column *column = (table)->columns; column->key; column++)              \
         if (column->where & (mask))
 
 const char *column_text(const struct table_column *column, const void *row);

@@ -48,7 +48,7 @@ static json_t *json_rows(const struct report *report, enum record_type type)
                                              "host", json_text(process->host))
                                  : json_object();
         columns_json(&tables[type], rows->pdata[i], object);
-        if (type == TYPE_STATUS)
+        if (process && type == TYPE_STATUS)
             json_object_update_new(
                 object, json_pack("{s:n, s:o}", "rank", "command", json_text(process->command)));
         json_array_append_new(array, object);

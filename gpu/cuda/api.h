@@ -24,7 +24,7 @@
 #define DRIVER_FUNCTIONS(X) X(cuDeviceGetName)
 
 struct cuda_api {
-#define X(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */
+#define X(name) __typeof__(name) *name;
     CUPTI_FUNCTIONS(X)
     DRIVER_FUNCTIONS(X)
 #undef X

@@ -12,7 +12,7 @@
 #define QUIET_INTERVAL (500 * MILLISECOND)
 
 #define EACH_READER(feed, reader)                                                                  \
-    for (struct reader **slot_ = (feed)->readers, *reader; /* NOLINT(bugprone-macro-*) */          \
+    for (struct reader **slot_ = (feed)->readers, *reader;                                         \
          slot_ < (feed)->readers + (feed)->reader_count && ((reader) = *slot_); slot_++)
 
 static void send_batch(struct feed *feed)

@@ -152,7 +152,9 @@ void thread_after_fork_in_parent(void)
 void thread_after_fork_in_child(void)
 {
     loading = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    loading_held = running = publishing = false;
+    loading_held = false;
+    running = false;
+    publishing = false;
     order = PUBLISHER_GO_ON;
     pthread_setspecific(keeper, &keeper);
 }

@@ -197,7 +197,7 @@ void draw_text(struct rect *line, attr_t style, const char *text)
 #define FORMATTED(text, format)                                                                    \
     va_list arguments;                                                                             \
     va_start(arguments, format);                                                                   \
-    g_autofree char *text = g_strdup_vprintf(format, arguments); /* NOLINT(bugprone-macro-*) */    \
+    g_autofree char *text = g_strdup_vprintf(format, arguments);                                   \
     va_end(arguments)
 
 void draw_format(struct rect *line, attr_t style, const char *format, ...)
