@@ -107,13 +107,15 @@ void queue_item(struct queue *queue, uint64_t ticket, int64_t submitted, int64_t
     queue->is.whole.items++;
 }
 
-static void note_depth(struct queue *queue, int64_t time, int64_t depth)
+static void note_depth(struct queue *queue, int64_t from, int64_t to, int64_t depth)
 {
-    int64_t bin = time / QUEUE_BIN_TIME;
-    queue->is.bin = MAX(queue->is.bin, bin - QUEUE_BINS);
-    uint32_t *newest = &queue->is.bins[(uint64_t)queue->is.bin % QUEUE_BINS];
-    for (*newest = MAX(*newest, (uint32_t)depth); queue->is.bin < bin;)
-        queue->is.bins[(uint64_t)++queue->is.bin % QUEUE_BINS] = (uint32_t)depth;
+    int64_t last = to / QUEUE_BIN_TIME;
+    for (int64_t bin = MAX(from / QUEUE_BIN_TIME, last - QUEUE_BINS + 1); bin <= last; bin++) {
+        float *mean = &queue->is.bins[(uint64_t)bin % QUEUE_BINS];
+        int64_t overlap = MIN(to, (bin + 1) * QUEUE_BIN_TIME) - MAX(from, bin * QUEUE_BIN_TIME);
+        *mean = (bin > queue->is.bin ? 0 : *mean) + (float)depth * (float)overlap / QUEUE_BIN_TIME;
+    }
+    queue->is.bin = last;
 }
 
 /* Moves on to `time` at the present depth. */
@@ -126,9 +128,9 @@ static void pass(struct queue *queue, struct sweep *sweep, int64_t time, struct 
     load->area += elapsed * (double)sweep->at.depth;
     load->busy += sweep->at.running > 0 ? elapsed : 0;
     load->deepest = MAX(load->deepest, sweep->at.depth);
-    sweep->at.time = time;
     if (sweep == &queue->live)
-        note_depth(queue, time, MAX(sweep->at.depth, 0));
+        note_depth(queue, sweep->at.time, time, MAX(sweep->at.depth, 0));
+    sweep->at.time = time;
 }
 
 static int compare_edges(const void *left, const void *right)
@@ -220,7 +222,7 @@ uint32_t queue_unfinished(const struct queue *queue)
     return count;
 }
 
-uint32_t queue_depth_bin(const struct queue *queue, int age)
+double queue_depth_bin(const struct queue *queue, int age)
 {
-    return age < QUEUE_BINS ? queue->is.bins[(uint64_t)(queue->is.bin - age) % QUEUE_BINS] : 0;
+    return ++age < QUEUE_BINS ? queue->is.bins[(uint64_t)(queue->is.bin - age) % QUEUE_BINS] : 0;
 }

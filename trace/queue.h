@@ -34,8 +34,8 @@ struct queue {
         int64_t last_ended;
         int64_t assumed_until;
         struct load whole;
-        int64_t bin;               /* the newest in `bins` */
-        uint32_t bins[QUEUE_BINS]; /* the greatest live depth in each, as a ring */
+        int64_t bin;            /* the newest in `bins` */
+        float bins[QUEUE_BINS]; /* the mean live depth in each, as a ring */
     } is;
     struct sweep live;
     struct sweep settled;
@@ -60,7 +60,7 @@ void queue_finish(struct queue *queue, int64_t now, struct load *window);
 /* Submissions whose items have not been reported. */
 uint32_t queue_unfinished(const struct queue *queue);
 
-/* The greatest depth `age` bins before the newest. */
-uint32_t queue_depth_bin(const struct queue *queue, int age);
+/* The mean depth `age` bins before the newest whole one. */
+double queue_depth_bin(const struct queue *queue, int age);
 
 #endif

@@ -14,10 +14,11 @@
 /* Past the callback ids of any driver so far. */
 #define CALLBACK_LIMIT 2048
 
-/* CUPTI's work is inside the driver's call and cannot be timed apart, but it grows with the call:
- * see "GPU tracing" in docs/performance.md. A longer call is one that waited for the GPU. */
-#define TRACING_PERCENT 65
-#define CALL_TIME_LIMIT (25 * MICROSECOND)
+/* CUPTI's work cannot be timed apart from the driver's, but it grows with the time between our two
+ * callbacks. These are fitted to the figures under "CUDA tracing" in docs/performance.md. */
+#define DRIVERS_OWN_TIME 1500
+#define LEAST_COST 1000
+#define BLOCKED_CALL 20000 /* a longer call was waiting for the GPU */
 
 /* Where a call's parameters hold its stream. */
 struct stream_place {
@@ -98,8 +99,9 @@ static void CUPTIAPI on_call(void *unused, CUpti_CallbackDomain domain, CUpti_Ca
         return;
     if (stream_places[id].known)
         report_submission(stream_places[id], call, began);
-    zt_backend_charge((now - began < CALL_TIME_LIMIT ? now - began : CALL_TIME_LIMIT) *
-                      TRACING_PERCENT / 100);
+    uint64_t took = now - began;
+    bool plain = took > DRIVERS_OWN_TIME + LEAST_COST && took < BLOCKED_CALL;
+    zt_backend_charge(plain ? took - DRIVERS_OWN_TIME : LEAST_COST);
 }
 
 bool launches_subscribe(void)

@@ -75,7 +75,8 @@ class GpuTest(unittest.TestCase):
         lines = records("run", "--format", "jsonl", "-d", 0.25, "--", WORKLOADS, "backlog", 1, 1500000)
         waiting = [line for line in lines if line["type"] == "gpu" and line["estimated"]]
         self.assertGreaterEqual(len(waiting), 4)
-        self.assertTrue(all(line["depth_max"] == 1 and line["busy"] > 0.95 for line in waiting))
+        # The kernel ends during the last of them.
+        self.assertTrue(all(line["depth_max"] == 1 and line["busy"] > 0.95 for line in waiting[:-1]), waiting)
 
     def test_streams_copies_and_memsets(self):
         report = self.record(WORKLOADS, "streams")

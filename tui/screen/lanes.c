@@ -225,14 +225,21 @@ static int draw_cells(const struct app *app, struct rect line, const struct cell
 /* Kernels are mostly too short for their names, so the longest in each stretch is named below. */
 static void draw_captions(const struct app *app, struct rect line, const struct cell *cells)
 {
+    uint32_t named[2] = {NO_NAME, NO_NAME}; /* the last two, which are not repeated */
     for (int x = 0; x < line.width;) {
-        int best = x;
+        int best = -1;
         for (int i = x; i < MIN(x + CAPTION_WIDTH / 3, line.width); i++)
-            best = cells[i].length > cells[best].length ? i : best;
+            if (cells[i].name != NO_NAME && cells[i].name != named[0] &&
+                cells[i].name != named[1] && (best < 0 || cells[i].length > cells[best].length))
+                best = i;
+        if (best < 0) {
+            x++;
+            continue;
+        }
         int end = best + 1;
         while (end < line.width && cells[best].single && cells[end].single && !cells[end].first)
             end++;
-        if (cells[best].name == NO_NAME || end - best > CAPTION_WIDTH / 2) {
+        if (end - best > CAPTION_WIDTH / 2) {
             x = end;
             continue;
         }
@@ -241,6 +248,8 @@ static void draw_captions(const struct app *app, struct rect line, const struct 
         struct rect place = {line.x + best, line.y, MIN(CAPTION_WIDTH, line.width - best), 1};
         draw_format(&place, draw_ink(name), "%s%s", glyphs->edge, brief);
         x = place.x - line.x + 1;
+        named[1] = named[0];
+        named[0] = cells[best].name;
     }
 }
 

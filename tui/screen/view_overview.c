@@ -6,6 +6,7 @@
 #include "tui/screen/panels.h"
 
 #define QUEUE_LINES 4
+#define SHALLOWEST_SCALE 4
 #define LOG_LINES_LEAST 4
 
 static int compare_queues(const void *left, const void *right)
@@ -17,13 +18,14 @@ static int compare_queues(const void *left, const void *right)
 
 static void draw_depth_chart(struct rect chart, const struct queue *queue)
 {
-    uint32_t deepest = 1;
+    double deepest = SHALLOWEST_SCALE;
     for (int age = 0; age < chart.width; age++)
-        deepest = MAX(deepest, queue_depth_bin(queue, age));
+        deepest = fmax(deepest, ceil(queue_depth_bin(queue, age)));
+    draw_right(&chart, styles.faint, " %.0f", deepest);
     for (int age = 0; age < chart.width; age++) {
-        uint32_t depth = queue_depth_bin(queue, age);
-        draw_column(chart, chart.width - 1 - age, (double)depth / deepest,
-                    depth ? styles.accent & ~A_BOLD : styles.faint);
+        double depth = queue_depth_bin(queue, age);
+        draw_column(chart, chart.width - 1 - age, depth / deepest,
+                    depth > 0 ? styles.accent & ~A_BOLD : styles.faint);
     }
 }
 

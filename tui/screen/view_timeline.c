@@ -46,10 +46,10 @@ static void draw_details(const struct app *app, struct rect area)
         g_string_append_printf(where, "   %s", phrase_bytes((double)call->bytes).text);
     g_string_append_printf(where, "   %.*s", (int)strcspn(name->places, "\n"), name->places);
     draw_line(&area, styles.plain, "%s", where->str);
-    draw_line(&area, *call->notes ? styles.strong : styles.faint, "%s",
-              *call->notes                     ? call->notes
-              : strcmp(brief, name->text) != 0 ? name->text
-                                               : "");
+    if (*call->notes)
+        draw_line(&area, styles.strong, "noted: %s", call->notes);
+    else if (strcmp(brief, name->text) != 0)
+        draw_line(&area, styles.faint, "%s", name->text);
 }
 
 /* The cursor stays with its lane as others come and go. */
