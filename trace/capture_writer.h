@@ -2,7 +2,7 @@
 #ifndef TRACE_CAPTURE_WRITER_H
 #define TRACE_CAPTURE_WRITER_H
 
-#include "trace/model.h"
+#include "trace/trace.h"
 
 struct capture_writer;
 

@@ -1,9 +1,7 @@
 #include "trace/history.h"
 
-#include "trace/ingest.h"
+#include "trace/history_tree.h"
 
-#define FANOUT 8
-#define LEVELS 16
 #define STEPS 64 /* of resolution in a chapter's sketch; twice as many above */
 
 /* A chapter grows with its number of rows, so that its sketch stays a small part of it. */
@@ -17,41 +15,6 @@
 #define SKETCH_SHARE 4
 #define PINNED_SHARE 4
 
-struct node {
-    struct {
-        int64_t from;
-        int64_t to;
-        int64_t resolution;
-        struct filter filter;
-        uint64_t sketch_place;
-        uint64_t first_place;
-        uint64_t last_place;
-    } is;
-    GBytes *sketch;
-    GByteArray *batches;
-    struct node *children[FANOUT]; /* all NULL in a chapter, or once forgotten */
-};
-
-struct history {
-    struct trace *trace;
-    struct history_file file;
-    size_t limit;
-    size_t batch_bytes;
-    size_t level_bytes[LEVELS];
-    GQueue held; /* chapters with batches in memory, oldest first */
-
-    /* Nodes that have no parent yet. Higher levels are older. */
-    struct node *roots[LEVELS][FANOUT];
-    uint32_t root_count[LEVELS];
-
-    struct node *open;
-    struct sketch *sketch; /* of the open chapter */
-    uint32_t spans;
-    uint32_t spans_before_batch;
-    size_t bytes;
-    int64_t batch_time;
-};
-
 void filter_add_name(struct filter *filter, uint32_t name)
 {
     filter->bits[name / 64 % NAME_WORDS] |= UINT64_C(1) << name % 64;
@@ -60,14 +23,6 @@ void filter_add_name(struct filter *filter, uint32_t name)
 void filter_add_lane(struct filter *filter, uint32_t lane)
 {
     filter->bits[NAME_WORDS + lane / 64 % 2] |= UINT64_C(1) << lane % 64;
-}
-
-static bool filters_meet(const struct filter *a, const struct filter *b)
-{
-    uint64_t common = 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(a->bits); i++)
-        common |= a->bits[i] & b->bits[i];
-    return common;
 }
 
 static struct node *node_new(void)
@@ -130,19 +85,14 @@ void history_use_file(struct history *history, const struct history_file *file)
     history->file = *file;
 }
 
-static bool touches(const struct node *node, int64_t from, int64_t to)
-{
-    return node->is.to >= from && node->is.from <= to;
-}
-
 static bool holds_slow_frame(const struct history *history, const struct node *chapter)
 {
     const struct trace *trace = history->trace;
     for (uint32_t series = 0; trace->is.frame_series && series < trace->series->len; series++) {
         const struct frames *frames = trace_series(trace, series)->frames;
         for (int i = 0; frames && i < FRAMES_SLOWEST / 4 && frames->slowest[i].length; i++)
-            if (touches(chapter, frames->slowest[i].end - frames->slowest[i].length,
-                        frames->slowest[i].end))
+            if (node_touches(chapter, frames->slowest[i].end - frames->slowest[i].length,
+                             frames->slowest[i].end))
                 return true;
     }
     return false;
@@ -214,8 +164,8 @@ static void keep_to_limit(struct history *history)
     }
 }
 
-static void add_node_sketch(struct history *history, const struct node *node, int64_t from,
-                            int64_t to, struct sketch *sketch)
+void history_add_node_sketch(struct history *history, const struct node *node, int64_t from,
+                             int64_t to, struct sketch *sketch)
 {
     g_autoptr(GBytes) packed = NULL;
     if (node->sketch)
@@ -251,7 +201,7 @@ static void join_roots(struct history *history, int level)
     struct sketch *sketch = sketch_new((parent->is.to - parent->is.from) / STEPS / 2);
     for (int i = 0; i < FANOUT; i++) {
         struct node *child = parent->children[i];
-        add_node_sketch(history, child, INT64_MIN, INT64_MAX, sketch);
+        history_add_node_sketch(history, child, INT64_MIN, INT64_MAX, sketch);
         parent->is.resolution = MAX(parent->is.resolution, child->is.resolution);
         if (child->sketch && child->is.sketch_place != PLACE_NONE) {
             history->level_bytes[level] -= g_bytes_get_size(child->sketch);
@@ -350,119 +300,6 @@ void history_end_batch(struct history *history, const uint8_t *batch, size_t siz
                            CHAPTER_SPANS_LIMIT);
     if (history->spans >= spans || history->bytes >= spans * BYTES_A_SPAN)
         history_close_chapter(history);
-}
-
-/* Returns false if the chapter's batches are gone. */
-static bool walk_chapter(struct history *history, const struct node *chapter, int64_t from,
-                         const struct walk_handlers *handlers, void *context)
-{
-    g_autoptr(GBytes) loaded = NULL;
-    if (chapter->batches)
-        loaded = g_bytes_new_static(chapter->batches->data, chapter->batches->len);
-    else if (history->file.load_batches && chapter->is.first_place != PLACE_NONE)
-        loaded = history->file.load_batches(history->file.context, chapter->is.first_place,
-                                            chapter->is.last_place);
-    if (!loaded)
-        return false;
-    size_t size;
-    const uint8_t *bytes = g_bytes_get_data(loaded, &size);
-    struct batch_header header;
-    for (size_t at = 0; at < size && !batch_peek(bytes + at, size - at, &header);
-         at += header.size) {
-        /* Only what is in memory is sure to be on the trace's own clock. */
-        if (!chapter->batches || header.time + MILLISECOND >= from)
-            walk_batch(history->trace, bytes + at, header.size, handlers, context);
-    }
-    return true;
-}
-
-struct drawing {
-    int64_t from;
-    int64_t to;
-    struct sketch *sketch;
-    bool exact;
-};
-
-static void draw_span(void *context, const struct walk *walk, const struct span *span)
-{
-    (void)walk;
-    const struct drawing *drawing = context;
-    if (span->end >= drawing->from && span->from <= drawing->to && span->lane != NONE)
-        sketch_add_span(drawing->sketch, span);
-}
-
-static void draw_calls(void *context, const struct walk *walk, const struct plain_call *calls,
-                       size_t count)
-{
-    const struct drawing *drawing = context;
-    size_t first = 0; /* they come in order of their ends */
-    while (first < count && calls[first].end < drawing->from)
-        first++;
-    for (size_t end; walk->lane != NONE && first < count; first = end + 1) {
-        for (end = first; end < count && calls[end].start <= drawing->to;)
-            end++;
-        if (end > first)
-            sketch_add_calls(drawing->sketch, walk->lane, calls + first, end - first);
-    }
-}
-
-static void draw_node(struct history *history, const struct node *node, struct drawing *drawing)
-{
-    static const struct walk_handlers handlers = {.span = draw_span, .calls = draw_calls};
-    if (!touches(node, drawing->from, drawing->to))
-        return;
-    bool open = node == history->open;
-    if ((open ? history->sketch->resolution : node->is.resolution) > drawing->sketch->resolution) {
-        for (int i = 0; i < FANOUT && node->children[i]; i++)
-            draw_node(history, node->children[i], drawing);
-        if (node->children[0] || walk_chapter(history, node, drawing->from, &handlers, drawing))
-            return;
-        drawing->exact = false;
-    }
-    if (open)
-        sketch_add_sketch(drawing->sketch, history->sketch, drawing->from, drawing->to);
-    else
-        add_node_sketch(history, node, drawing->from, drawing->to, drawing->sketch);
-}
-
-/* The nodes without a parent, oldest first. Returns how many. */
-static int list_roots(const struct history *history, const struct node *roots[LEVELS * FANOUT + 1])
-{
-    int count = 0;
-    for (int level = LEVELS - 1; level >= 0; level--)
-        for (uint32_t i = 0; i < history->root_count[level]; i++)
-            roots[count++] = history->roots[level][i];
-    roots[count] = history->open;
-    return count + 1;
-}
-
-bool history_draw(struct history *history, int64_t from, int64_t to, struct sketch *sketch)
-{
-    const struct node *roots[LEVELS * FANOUT + 1];
-    struct drawing drawing = {.from = from, .to = to, .sketch = sketch, .exact = true};
-    for (int i = 0, count = list_roots(history, roots); i < count; i++)
-        draw_node(history, roots[i], &drawing);
-    return drawing.exact;
-}
-
-static void scan_nodes(struct history *history, const struct node *const *nodes, int count,
-                       struct history_scan *scan)
-{
-    for (int i = 0; i < count; i++) {
-        const struct node *node = nodes[scan->backwards ? count - 1 - i : i];
-        if (!touches(node, scan->from, scan->to) || !filters_meet(&node->is.filter, scan->any_of))
-            continue;
-        if (node->children[0])
-            scan_nodes(history, (const struct node *const *)node->children, FANOUT, scan);
-        else
-            walk_chapter(history, node, scan->from, &scan->handlers, scan->context);
-    }
-}
-
-void history_scan(struct history *history, struct history_scan *scan)
-{
-    const struct node *roots[LEVELS * FANOUT + 1];
-    scan_nodes(history, roots, list_roots(history, roots), scan);
 }
 
 static void archive_node(struct archive *archive, struct history *history, struct node **node,

@@ -2,10 +2,7 @@
 #ifndef TRACE_INGEST_H
 #define TRACE_INGEST_H
 
-#include "trace/model.h"
-
-/* Where a batch is not also in a file. */
-#define PLACE_NONE UINT64_MAX
+#include "trace/trace.h"
 
 /* `place` is where the history can load the batch from again. Returns NULL, or why part of the
  * batch could not be read. */

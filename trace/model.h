@@ -16,7 +16,8 @@
 #include "transport/settings.h"
 
 #define NONE UINT32_MAX
-#define NAME_OTHER 0 /* the zone "(other)" */
+#define NAME_OTHER 0          /* the zone "(other)" */
+#define PLACE_NONE UINT64_MAX /* of a batch or a sketch that is not in a file */
 #define LANE_LIMIT 8192
 #define RECENT_TALLIES 5
 
@@ -150,15 +151,6 @@ TRACE_GETTER(source, sources)
 TRACE_GETTER(series, series)
 TRACE_GETTER(lane, lanes)
 TRACE_GETTER(queue, queues)
-
-#define TRACE_MEMORY_DEFAULT ((size_t)256 << 20)
-
-/* `memory` caps the whole viewer. Without `timeline`, only figures are kept. */
-struct trace *trace_new(size_t memory, bool timeline);
-void trace_free(struct trace *trace);
-
-/* Starts a new current tally, and makes the old one the newest of the recent ones. */
-void trace_cut(struct trace *trace, int64_t now);
 
 /* Takes `text`. */
 void trace_log(struct trace *trace, enum log_kind kind, int64_t time, uint32_t lane, char *text);

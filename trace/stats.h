@@ -2,7 +2,7 @@
 #ifndef TRACE_STATS_H
 #define TRACE_STATS_H
 
-#include "trace/model.h"
+#include "trace/trace.h"
 
 enum window {
     WINDOW_WHOLE,

@@ -2,7 +2,7 @@
 #ifndef TRACE_SUMMARY_H
 #define TRACE_SUMMARY_H
 
-#include "trace/model.h"
+#include "trace/trace.h"
 
 /* The trace must have a history whose sketches are stored in a file. */
 GBytes *summary_save(struct trace *trace);

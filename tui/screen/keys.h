@@ -54,15 +54,15 @@ enum view_id {
 };
 
 struct binding {
+    const char *label;
+    const char *bar; /* its word on the key bar, if it has a place there */
+    unsigned views;  /* bits by view */
+    bool live;       /* only while watching */
+    const char *help;
     struct {
         int key;
         enum request request;
     } keys[9];
-    const char *label;
-    const char *bar; /* its word on the key bar, if it has a place there */
-    const char *help;
-    unsigned views; /* bits by view */
-    bool live;      /* only while watching */
 };
 
 extern const struct binding bindings[]; /* ends with one that has no label */
