@@ -136,6 +136,18 @@ def latency(harness: Harness) -> None:
     show("event to screen, worst of 40", max(delays.values()), "ms", 200, f"median {median(delays.values()):.0f}")
 
 
+def control(harness: Harness) -> None:
+    delays = []
+    for _ in range(20):
+        record = [harness.zonetop, "record", "-f", "-o", harness.capture, "--", harness.program("c"), "switch", 20_000]
+        with subprocess.Popen(list(map(str, record)), stdout=subprocess.PIPE) as program:
+            assert program.stdout and program.stdout.readline()
+            start = time.monotonic_ns()
+            subprocess.run([str(harness.zonetop), "set", "c", "zones=1024"], check=True, stdout=subprocess.DEVNULL)
+            delays.append((int(program.stdout.readline()) - start) / 1e6)
+    show("zonetop set to its effect, worst of 20", max(delays), "ms", 200, f"median {median(delays):.0f}")
+
+
 def memory(harness: Harness) -> None:
     workload = ["--set", "zones=all", "--set", "overflow=wait", "--", harness.program("c"), "flood", 300_000_000]
     with harness.on_screen(*workload) as tmux:
@@ -148,7 +160,7 @@ def memory(harness: Harness) -> None:
 def main() -> None:
     build, tracy, *chosen = sys.argv[1:]
     harness = Harness(Path(build).resolve(), Path(tracy) if tracy else None)
-    for benchmark in [warm, first, hot, unwatched, wire, startup, latency, memory]:
+    for benchmark in [warm, first, hot, unwatched, wire, startup, latency, control, memory]:
         if not chosen or benchmark.__name__ in chosen:
             benchmark(harness)
     if not tracy:

@@ -61,7 +61,9 @@ class Harness:
         self.tracy = tracy
         self.zonetop = build / "bin/zonetop"
         self.scratch = tempfile.TemporaryDirectory()
+        self.runtime = tempfile.TemporaryDirectory(dir="/dev/shm")
         self.capture = Path(self.scratch.name) / "bench.zt"
+        os.environ["ZONETOP_DIR"] = self.runtime.name
         os.environ.update(TRACY_ONLY_LOCALHOST="1", TRACY_PORT=str(free_port()))
 
     def program(self, name: str) -> Path:

@@ -178,6 +178,17 @@ static void beacon(long count)
     }
 }
 
+/* Prints the time at which its zones become cheaper than timing them could be. */
+static void await_sampling(long count)
+{
+    double floor = time_floor(count);
+    puts("ready");
+    fflush(stdout);
+    while (time_zones(count) > floor / 3)
+        continue;
+    printf("%.0f\n", now());
+}
+
 __attribute__((visibility("default"))) int main(int argc, char **argv)
 {
     const char *name = argc > 2 ? argv[1] : "";
@@ -195,6 +206,8 @@ __attribute__((visibility("default"))) int main(int argc, char **argv)
         pthread_join(thread, NULL);
     } else if (strcmp(name, "mixed") == 0 || strcmp(name, "flood") == 0) {
         mixed(count, *name == 'm' ? 50 : 0.5);
+    } else if (strcmp(name, "switch") == 0) {
+        await_sampling(count);
     } else if (strcmp(name, "beacon") == 0) {
         beacon(count);
     } else {
