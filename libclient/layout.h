@@ -2,7 +2,7 @@
  * What a process's file mapping holds: the only thing that the program and its publisher share.
  *
  * The header comes first. Everything else is allocated behind it and linked by pointers of the
- * program's, which a publisher turns into offsets by subtracting `base`, and checks. Nothing is
+ * program's, which a publisher turns into offsets by the table of segments, and checks. Nothing is
  * unmapped or moved while the process lives. Any change here needs a new MAPPING_LAYOUT.
  *
  * A ring is a list of blocks. The thread appends to the last block; the publisher reads from the
@@ -76,9 +76,20 @@ struct site_entry {
     char text[]; /* name, NUL, file */
 };
 
+/* The program maps its file piece by piece, so as to take no more address space than it uses. */
+#define SEGMENT_LIMIT 64
+
+struct segment {
+    char *address;
+    uint64_t offset;
+    uint64_t size;
+};
+
 struct header {
     struct card card;
-    uintptr_t base;
+    _Atomic uint64_t extent; /* of the part of the file in use */
+    _Atomic uint32_t segment_count;
+    struct segment segments[SEGMENT_LIMIT];
     uint32_t counter;                        /* as in a track */
     uint32_t publishers;                     /* how many have read the rings */
     _Atomic int64_t exited;                  /* when exit() was called, or 0 */

@@ -4,7 +4,9 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "libclient/mapping.h"
 #include "libclient/process.h"
+#include "libclient/publisher/thread.h"
 #include "transport/folder.h"
 
 /* Under the full-screen view, output that was meant for a terminal goes to a file. It should still
@@ -34,7 +36,9 @@ __attribute__((constructor(101))) static void on_load(void)
         return;
     stay_loaded();
     keep_line_buffering();
-    process_join();
+    thread_allow();
+    if (process_join() && mapping.header->card.active)
+        process_activate(); /* an earlier constructor had zones */
     process_unlock(&guard);
 }
 

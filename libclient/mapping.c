@@ -1,5 +1,5 @@
 /*
- * The file is sparse and mapped without access. Space is reserved as it is needed, in a way that
+ * The file is sparse. Space is reserved as it is needed, in a way that
  * reports a full filesystem as an error instead of SIGBUS, and that needs no descriptor.
  */
 #include "libclient/mapping.h"
@@ -10,7 +10,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/statvfs.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -20,7 +19,8 @@
 #endif
 
 #define CAPACITY_LIMIT ((size_t)2 << 30)
-#define FILESYSTEM_SHARES 8
+#define FIRST_SEGMENT ((size_t)128 << 10)
+#define LARGEST_SEGMENT ((size_t)64 << 20)
 #define ALIGNMENT 64
 #define STOCK_BLOCKS 3
 
@@ -71,20 +71,51 @@ static bool reserve(char *start, size_t size, enum need need)
 {
     if (!charge(size, need) && (need == NEED_SPARE || !charge_after_sweep(size, need)))
         return false;
-    if (mprotect(start, size, PROT_READ | PROT_WRITE) == 0 && populate(start, size))
+    if (populate(start, size))
         return true;
     madvise(start, size, MADV_REMOVE);
     mapping.ledger->bytes -= (int64_t)size;
     return false;
 }
 
+static size_t smaller(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+/* Each is as large as all before it. mremap() from size 0 maps a shared page a second time, along
+ * with what follows it in the file. */
+static struct segment *add_segment(const struct segment *last, size_t needed)
+{
+    struct header *header = mapping.header;
+    size_t page = (size_t)getpagesize();
+    size_t offset = last->offset + last->size;
+    size_t size = smaller(needed > offset ? needed : smaller(offset, LARGEST_SEGMENT),
+                          mapping.capacity - offset);
+    char *address = MAP_FAILED;
+    if (size >= needed && header->segment_count < SEGMENT_LIMIT)
+        address = mremap(last->address + last->size - page, 0, page + size, MREMAP_MAYMOVE);
+    if (address == MAP_FAILED)
+        return NULL;
+    munmap(address, page);
+    header->segments[header->segment_count] = (struct segment){address + page, offset, size};
+    header->extent = offset;
+    mapping.segments++;
+    return &header->segments[header->segment_count++];
+}
+
 static void *extend(size_t size, enum need need)
 {
-    char *start = (char *)mapping.header + mapping.extent;
-    if (size > mapping.capacity - mapping.extent || !reserve(start, size, need))
+    struct header *header = mapping.header;
+    const struct segment *segment = &header->segments[header->segment_count - 1];
+    if (size > segment->offset + segment->size - header->extent &&
+        !(segment = add_segment(segment, size)))
         return NULL;
-    mapping.extent += size;
-    mapping.header->card.reserved += size;
+    char *start = segment->address + (header->extent - segment->offset);
+    if (!reserve(start, size, need))
+        return NULL;
+    header->extent += size;
+    header->card.reserved += size;
     return start;
 }
 
@@ -143,60 +174,76 @@ void mapping_stock_blocks(void)
         mapping_return_block(&blocks[i]);
 }
 
-static size_t capacity_under(size_t capacity, int resource, size_t divisor)
+static bool measure_room(int folder)
 {
-    struct rlimit limit;
-    if (getrlimit(resource, &limit) == 0 && limit.rlim_cur / divisor < capacity)
-        return limit.rlim_cur / divisor;
-    return capacity;
+    struct rlimit file_size; /* passing it would raise SIGXFSZ */
+    if (getrlimit(RLIMIT_FSIZE, &file_size))
+        return false;
+    size_t page = (size_t)getpagesize();
+    int64_t share = folder_share(folder);
+    mapping.share = share - share / FOLDER_SPARE_PARTS;
+    mapping.capacity = smaller(CAPACITY_LIMIT, file_size.rlim_cur) / page * page;
+    return mapping.capacity >= sizeof(struct header);
+}
+
+/* Maps the start of a file, and holds a lock on it for as long as that stays mapped. */
+static void *map_locked(int folder, const char *name, int flags, enum lock lock, size_t size)
+{
+    int file = openat(folder, name, O_RDWR | O_CLOEXEC | flags, 0600);
+    if (file < 0)
+        return NULL;
+    void *start = MAP_FAILED;
+    if (lock_set(file, lock, true) &&
+        !(flags & O_CREAT && ftruncate(file, (off_t)mapping.capacity)))
+        start = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    close(file);
+    return start == MAP_FAILED ? NULL : start;
 }
 
 bool mapping_create(int folder, uint64_t job)
 {
-    size_t page = (size_t)getpagesize();
-    size_t size = round_up(sizeof(struct header), page);
-    /* Passing the limit on file size would raise SIGXFSZ, and address space is the program's. */
-    size_t capacity =
-        capacity_under(capacity_under(CAPACITY_LIMIT, RLIMIT_FSIZE, 1), RLIMIT_AS, 64);
-    struct statvfs filesystem;
-    if (capacity < size || fstatvfs(folder, &filesystem) || !(mapping.ledger = ledger_map(folder)))
+    if (!measure_room(folder) || !(mapping.ledger = ledger_map(folder)))
         return false;
-    /* A tmpfs without a size reports 0 blocks. */
-    uint64_t total = filesystem.f_blocks ? filesystem.f_blocks * filesystem.f_frsize : INT64_MAX;
-    mapping.share = (int64_t)(total / FILESYSTEM_SHARES);
-    mapping.capacity =
-        (capacity < (size_t)mapping.share ? capacity : (size_t)mapping.share) / page * page;
-
     uint64_t id = folder_new_id();
     struct file_name name = folder_mapping_name(job ? job : id, id);
-    int file = openat(folder, name.text, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    char *start = MAP_FAILED;
-    if (file >= 0 && lock_set(file, LOCK_ALIVE, true) && !ftruncate(file, (off_t)mapping.capacity))
-        start = mmap(NULL, mapping.capacity, PROT_NONE, MAP_SHARED, file, 0);
-    if (file >= 0)
-        close(file);
-    if (start != MAP_FAILED)
-        mapping.header = (struct header *)start;
-    if (!mapping.header || !reserve(start, size, NEED_COUNTS)) {
+    size_t size = round_up(sizeof(struct header), (size_t)getpagesize());
+    size_t first = smaller(FIRST_SEGMENT, mapping.capacity);
+    struct header *header = map_locked(folder, name.text, O_CREAT | O_EXCL, LOCK_ALIVE, first);
+    if (!header || !reserve((char *)header, size, NEED_COUNTS)) {
+        if (header)
+            munmap(header, first);
         unlinkat(folder, name.text, 0);
         mapping_abandon();
         return false;
     }
-    madvise(start, mapping.capacity, MADV_DONTDUMP);
-    mapping.extent = size;
-    mapping.scrap = start + sizeof(struct header);
-    mapping.scrap_size = size - sizeof(struct header);
-    mapping.header->base = (uintptr_t)start;
-    mapping.header->card.id = id;
-    mapping.header->card.job = job ? job : id;
-    mapping.header->card.reserved = size;
+    header->segments[0] = (struct segment){.address = (char *)header, .size = first};
+    header->segment_count = mapping.segments = 1;
+    header->extent = size;
+    header->card.id = id;
+    header->card.job = job ? job : id;
+    header->card.reserved = size;
+    mapping.scrap = (char *)(header + 1);
+    mapping.scrap_size = size - sizeof *header;
+    mapping.header = header;
+    mapping_drop_heirloom();
+    if (job)
+        mapping.heirloom = map_locked(folder, name.text, 0, LOCK_HEIRS, sizeof *mapping.heirloom);
     return true;
+}
+
+void mapping_drop_heirloom(void)
+{
+    struct card *heirloom = mapping.heirloom;
+    mapping.heirloom = NULL;
+    if (heirloom)
+        munmap(heirloom, sizeof *heirloom);
 }
 
 void mapping_abandon(void)
 {
-    if (mapping.header)
-        munmap(mapping.header, mapping.capacity);
+    struct header *header = mapping.header;
+    for (uint32_t count = header ? mapping.segments : 0; count--;)
+        munmap(header->segments[count].address, header->segments[count].size);
     ledger_unmap(mapping.ledger);
     mapping.header = NULL;
     mapping.ledger = NULL;

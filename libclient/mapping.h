@@ -18,7 +18,8 @@ struct mapping {
     struct ledger *ledger;
     char folder[PATH_MAX];
     size_t capacity;
-    size_t extent;
+    uint32_t segments;     /* mapped here: a forked child must not go by its parent's later count */
+    struct card *heirloom; /* see LOCK_HEIRS; in a child that has no mapping yet, its parent's */
     int64_t share;
     char *scrap; /* where small allocations come from */
     size_t scrap_size;
@@ -32,6 +33,7 @@ bool mapping_create(int folder, uint64_t job);
 
 /* Lets go of the parent's mapping in a forked child. */
 void mapping_abandon(void);
+void mapping_drop_heirloom(void);
 
 /* Zeroed memory that no access can fault on, or NULL. */
 void *mapping_allocate(size_t size);

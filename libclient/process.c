@@ -18,7 +18,6 @@
 static pthread_mutex_t lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 static _Atomic bool disabled;
 static bool configured;
-static bool locked_for_fork;
 
 /* Read once. A forked child keeps its parent's, whatever has become of the environment. */
 static struct {
@@ -45,25 +44,16 @@ void process_unlock(const struct process_guard *guard)
     errno = guard->error;
 }
 
-static void before_fork(void)
-{
-    thread_before_fork();
-    locked_for_fork = pthread_mutex_lock(&lock) == 0;
-}
-
-static void after_fork_in_parent(void)
-{
-    if (locked_for_fork)
-        pthread_mutex_unlock(&lock);
-    thread_after_fork_in_parent();
-}
-
-/* The child makes a mapping of its own only if it records, so fork and exec stay as cheap. */
+/*
+ * The lock is not held across a fork: a thread that waits for it may hold something that another
+ * fork handler needs. So the child takes over only the names, which are consistent at every step.
+ * It makes a mapping of its own only if it records, so that fork and exec stay as cheap.
+ */
 static void after_fork_in_child(void)
 {
     int error = errno;
     lock = (pthread_mutex_t)PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
-    if (mapping.header)
+    if (mapping.header && mapping.header->card.magic)
         origin.settings = mapping.header->lasting;
     track_after_fork();
     sites_after_fork();
@@ -85,7 +75,8 @@ static bool configure(void)
         origin.settings_error[0] = '\0';
     /* A setuid program must not show itself to, or take orders from, whoever started it. */
     return !getauxval(AT_SECURE) && track_configure() && thread_configure() &&
-           pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) == 0;
+           pthread_atfork(thread_before_fork, thread_after_fork_in_parent, after_fork_in_child) ==
+               0;
 }
 
 /* An interpreter's name says little, so a Python process goes by its script's. */
@@ -145,13 +136,17 @@ bool process_join(void)
 {
     if (mapping.header || disabled)
         return !disabled;
-    const char *reason;
+    const char *reason = "there is no room";
     int folder = configured || configure() ? folder_open(mapping.folder, &reason) : -1;
     configured = true;
     disabled = folder < 0 || !mapping_create(folder, origin.job);
     if (!disabled)
         fill_header(mapping.header,
                     origin.job && folder_job_lock_held(folder, origin.job, LOCK_WATCHED));
+    else if (mapping.heirloom)
+        snprintf(mapping.heirloom->notice, CARD_NOTICE_SIZE,
+                 "its child %d is not recorded: it cannot use the runtime folder: %s", getpid(),
+                 reason);
     if (folder >= 0)
         close(folder);
     return !disabled;
@@ -164,7 +159,8 @@ bool process_disabled(void)
 
 void process_activate(void)
 {
-    if (!atomic_exchange(&mapping.header->card.active, true) && !origin.job)
+    mapping.header->card.active = true;
+    if (!origin.job)
         thread_start();
 }
 
@@ -185,6 +181,20 @@ bool process_still_watched(void)
     return card->watched;
 }
 
+/* Whether the file must outlast the process, for a publisher to read or to see the children by. */
+static bool awaited(int folder, const struct card *card)
+{
+    if (!folder_job_lock_held(folder, card->job, LOCK_ALIVE))
+        return false;
+    if (card->active || card->leader)
+        return true;
+    int file = openat(folder, folder_mapping_name(card->job, card->id).text, O_RDONLY | O_CLOEXEC);
+    bool heirs = file >= 0 && lock_held(file, LOCK_HEIRS);
+    if (file >= 0)
+        close(file);
+    return heirs;
+}
+
 /* The mapping stays in place: other threads may record until the process is gone. */
 void process_exit(void)
 {
@@ -192,6 +202,7 @@ void process_exit(void)
     if (!process_lock(&guard))
         return;
     struct header *header = mapping.header;
+    mapping_drop_heirloom();
     process_unlock(&guard);
     if (!header || header->card.pid != getpid())
         return;
@@ -201,9 +212,7 @@ void process_exit(void)
     const char *reason;
     int folder = folder_open(mapping.folder, &reason);
     if (folder >= 0) {
-        bool awaited = (header->card.active || header->card.leader) &&
-                       folder_job_lock_held(folder, header->card.job, LOCK_ALIVE);
-        if (!awaited)
+        if (!awaited(folder, &header->card))
             folder_remove(folder, mapping.ledger, &header->card);
         close(folder);
     }

@@ -39,7 +39,7 @@ struct key {
 
 static const struct name *_Atomic buckets[BUCKETS];
 static struct name *names[SITE_LIMIT];
-static uint32_t next_id = SITE_OTHER + 1;
+static _Atomic uint32_t next_id = SITE_OTHER + 1;
 static _Atomic bool full;
 static char *chunk;
 static size_t chunk_left;
@@ -88,7 +88,7 @@ static uint32_t add(const struct name *_Atomic *bucket, const struct key *key)
         return SITE_OTHER;
     }
     entry->next_in_bucket = *bucket;
-    entry->id = next_id++;
+    entry->id = next_id;
     entry->kind = key->kind;
     entry->line = key->line;
     entry->name_length = (uint32_t)key->name_length;
@@ -96,6 +96,7 @@ static uint32_t add(const struct name *_Atomic *bucket, const struct key *key)
     memcpy(entry->text, key->name, key->name_length);
     memcpy(entry->text + key->name_length + 1, key->file, key->file_length);
     names[entry->id] = entry;
+    next_id++; /* only now, as another thread may fork at any point */
     /* Published before any thread can learn the id, so a name always precedes its events. */
     sites_publish();
     atomic_store_explicit(bucket, entry, memory_order_release);
@@ -152,4 +153,5 @@ void sites_after_fork(void)
 {
     published = SITE_OTHER + 1;
     last_published = NULL;
+    chunk_left = 0;
 }

@@ -1,16 +1,18 @@
 /*
  * The out-of-line half of beginning a zone: first use, limits, and sampling.
  *
- * A sampled site's calls are taken in strata of N. One call of each stratum, chosen at random, is
- * timed and carries weight N. Every call has the same chance, so sums are unbiased whatever the
- * period of the work, and the weights add up to the count.
+ * Each call of a sampled site is timed with a chance of 1 in N, whatever became of the others, and
+ * then carries weight N. So sums are unbiased whatever the period of the work.
  */
+#include <math.h>
+
 #include "libclient/mapping.h"
 #include "libclient/ring.h"
 #include "libclient/sites.h"
 #include "libclient/track.h"
 
-/* Under zones=N, strata grow to N as calls add up, so that a rare zone is still well measured. */
+/* Under zones=N, the rate grows to N as calls add up, so that a rare zone is still well measured.
+ */
 #define RAMP 8
 
 static zt_zone begin(struct zt_site *site, const char *name, bool constant)
@@ -24,6 +26,9 @@ static zt_zone begin(struct zt_site *site, const char *name, bool constant)
         return zt_push(&track->hot, id, track->hot.depth);
     if (ZT_LOAD_(track->hot.watched))
         track_count(track, SITE_OTHER);
+    if (!*mapping.header->card.notice)
+        mapping_notice("a thread has 256 zones open, by recursion or for want of ends: deeper "
+                       "calls are counted under (other)");
     return none;
 }
 
@@ -37,24 +42,32 @@ zt_zone zt_begin_named(struct zt_site *site, const char *name)
     return begin(site, name, false);
 }
 
-/* xorshift64, scaled to the range 0 to `limit` - 1. */
-static uint32_t random_below(struct track *track, uint32_t limit)
+/* xorshift64: from 1 to 2^32. */
+static uint64_t random_number(struct track *track)
 {
     track->random ^= track->random << 13;
     track->random ^= track->random >> 7;
     track->random ^= track->random << 17;
-    return (uint32_t)((track->random >> 32) * limit >> 32);
+    return (track->random >> 32) + 1;
 }
 
-/* Picks the call to time in the next stratum. Returns how many calls to skip before it. */
-static uint32_t next_stratum(struct track *track, struct zt_slot *slot)
+/* ln(a / b) for a ratio from 1 to 2, to five digits. The client does without libm. */
+static float log_ratio(float a, float b)
+{
+    float z = (a - b) / (a + b);
+    return 2 * z * (1 + z * z * (1.F / 3 + z * z * (1.F / 5 + z * z / 7)));
+}
+
+/* Draws how many calls to skip before the next timed one, from the geometric distribution. */
+static uint32_t next_gap(struct track *track, struct zt_slot *slot)
 {
     uint64_t ramp = 2 + slot->skipped / RAMP;
     slot->weight = slot->applied < ramp ? slot->applied : (uint32_t)ramp;
-    uint32_t before = random_below(track, slot->weight);
-    uint32_t gap = slot->rest + before;
-    slot->rest = slot->weight - 1 - before;
-    return gap;
+    uint64_t number = random_number(track);
+    int bits = 63 - __builtin_clzll(number);
+    float exponential =
+        (float)(32 - bits) * (float)M_LN2 - log_ratio((float)number, (float)(UINT64_C(1) << bits));
+    return (uint32_t)(exponential / log_ratio((float)slot->weight, (float)slot->weight - 1));
 }
 
 /* Decides on a call that the slot did not skip. Returns its weight, or 0 to skip it after all. */
@@ -68,18 +81,18 @@ static uint32_t draw(struct track *track, struct zt_slot *slot)
     }
     if (rate == 1)
         return 1;
-    /* The publisher clears `next` when it changes the rate. A new stratum starts with this call. */
+    /* The publisher clears `next` when it changes the rate. The draws start again with this call.
+     */
     if (rate != slot->applied || !ZT_LOAD_(slot->next)) {
         ZT_STORE_(slot->applied, rate);
-        slot->rest = 0;
-        uint32_t gap = next_stratum(track, slot);
+        uint32_t gap = next_gap(track, slot);
         if (gap) {
             ZT_STORE_(slot->next, slot->skipped + gap);
             return 0;
         }
     }
     uint32_t weight = slot->weight;
-    ZT_STORE_(slot->next, slot->skipped + next_stratum(track, slot));
+    ZT_STORE_(slot->next, slot->skipped ? slot->skipped + next_gap(track, slot) : 0);
     return weight;
 }
 

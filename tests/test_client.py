@@ -179,3 +179,16 @@ def test_a_small_filesystem_keeps_seven_eighths(folder):
     assert int(done.stdout.split()[0]) <= 1024
     assert "\ncall,cpu,3000000," in done.stdout
     assert "only counted" in done.stderr
+
+
+def test_the_program_keeps_its_address_space():
+    def size(*prefix):
+        return int(run(*prefix, "grep", "VmSize", "/proc/self/status").stdout.split()[1])
+
+    assert size(BUILD / "bin/zonetop", "exec") - size() < 2048
+
+
+def test_a_child_that_cannot_record_is_named():
+    if os.getuid():
+        pytest.skip("only root can change its user")
+    assert "is not recorded" in run(BUILD / "bin/zonetop", "record", "-o", "a.zt", "--", LIVES, "drops_root").stderr

@@ -138,6 +138,11 @@ def test_a_stalled_pipe_does_not_hold_up_the_end(start):
     assert "stalled" in wrapper.stderr.read()
 
 
+def test_a_large_interval_gets_through_a_pipe():
+    job = f"for i in 1 2; do {EVENTS} many_names 50000; done"
+    assert len(jsonl("-d", 600, "--only=zone", "--memory=1G", "sh", "-c", job)) == 100_000
+
+
 def test_a_full_disk_ends_only_the_watching():
     done = zonetop("run", "--log", "/dev/full", "-d", 0.05, "sh", "-c", "sleep 0.3; exit 4", status=4)
     assert "No space left" in done.stderr

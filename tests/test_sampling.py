@@ -17,7 +17,7 @@ def test_counts_are_exact(zones):
     assert found["empty"]["estimated"] == found["loop"]["self_estimated"] == (zones not in ("all", "1"))
     assert not found["loop"]["estimated"] and found["loop"]["self_ns"] >= 0
     if zones.isdigit():
-        assert result["processes"][0]["events"] == pytest.approx(3_000_001 / int(zones), abs=100)
+        assert result["processes"][0]["events"] == pytest.approx(3_000_001 / int(zones), rel=0.1)
 
 
 @pytest.mark.parametrize("period", [0, 16, 32])
@@ -42,6 +42,21 @@ def test_the_clock_is_not_multiplied_into_an_empty_zone():
         return zones["empty"]["total_ns"] / zones["loop"]["total_ns"]
 
     assert min(share() for _ in range(5)) < 2.5
+
+
+@pytest.mark.parametrize("depth", [3, 6, 16])
+def test_sampled_recursion_keeps_its_time(depth):
+    def shares():
+        result = record(EVENTS, "trees", depth, settings=["zones=64"])
+        branch = by_name(result["zones"])["branch"]
+        return branch["total_ns"] / result["duration_ns"], branch["self_ns"] / result["duration_ns"]
+
+    assert [median(column) for column in zip(*(shares() for _ in range(3)))] == pytest.approx([0.95, 0.95], abs=0.15)
+
+
+def test_a_stall_in_a_sampled_zone_is_kept_and_not_multiplied():
+    zones = by_name(record(EVENTS, "hiccup", 1_000_000, settings=["zones=1024"])["zones"])
+    assert 0.7e9 < zones["hot"]["total_ns"] <= zones["main"]["total_ns"]
 
 
 def test_a_rare_zone_is_still_timed_under_a_sparse_rate():

@@ -25,6 +25,7 @@ from support import (
     listed,
     publishers,
     report,
+    run,
     settings,
     words,
     zonetop,
@@ -146,6 +147,54 @@ def test_main_may_leave_by_pthread_exit(start):
     program.order(2)
     viewer.await_count("call", 2)
     assert program.finish() == "left in the buffer\n"
+
+
+def test_zones_inside_the_programs_allocator(start, launch):
+    program = launch(BUILD / "tests/allocator", "contend")
+    viewer = start(Viewer, program.pid)
+    program.order(0)
+    viewer.await_count("refill", 1)
+    program.finish()
+
+
+def test_the_program_may_enter_a_user_namespace(start):
+    if run("unshare", "-U", "true", status=None).returncode:
+        pytest.skip("no user namespaces here")
+    program = start(Program, LIVES, "new_namespace")
+    start(Viewer, program.pid).kill()
+    program.order(0)
+    viewer = start(Viewer, program.pid)
+    program.order(8)
+    viewer.await_count("call", 8)
+
+
+def test_a_job_that_becomes_a_daemon_is_followed(start):
+    program = start(Program, ZONETOP, "exec", LIVES, "daemonise")
+    viewer = start(Viewer, program.pid)
+    program.send(0)
+    assert (viewer.wait(), viewer.count("serve")) == (0, 7)
+
+
+def test_counts_of_processes_that_ended_while_a_viewer_was_stalled(start):
+    program = start(Program, ZONETOP, "exec", "--set=zones=all", "--set=overflow=wait", LIVES, "brood", 400)
+    viewer = start(Viewer, program.pid)
+    viewer.send_signal(signal.SIGSTOP)
+    program.order(0)
+    viewer.send_signal(signal.SIGCONT)
+    program.finish()
+    assert (viewer.wait(), viewer.count("child")) == (0, 400 * 200_000)
+    assert viewer.lost() > 0
+
+
+def test_a_program_that_ends_while_its_viewer_is_stalled(start):
+    program = start(Program, EVENTS, "obey", env=os.environ | {"ZONETOP_ZONES": "all", "ZONETOP_OVERFLOW": "wait"})
+    viewer = start(Viewer, program.pid)
+    viewer.send_signal(signal.SIGSTOP)
+    program.send(30_000_000)
+    program.finish()
+    viewer.send_signal(signal.SIGCONT)
+    assert (viewer.wait(), viewer.count("call")) == (0, 30_000_000)
+    assert sum(line["events"] for line in viewer.lines("status")) + viewer.lost() == 30_000_001
 
 
 def test_a_purged_folder_is_rebuilt(start, launch, folder):

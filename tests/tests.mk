@@ -6,10 +6,10 @@ PYTHON ?= /usr/bin/python3
 NVCC := $(wildcard $(CUDA_HOME)/bin/nvcc)
 GPU_WORKLOADS := $(if $(NVCC),$(BUILD)/tests/gpu/workloads)
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/*.c))
-TEST_PROGRAMS := $(addprefix $(BUILD)/tests/,events lives lives-static plugin.so)
+TEST_PROGRAMS := $(addprefix $(BUILD)/tests/,allocator events lives lives-static plugin.so)
 TEST_COMPILE = $(CC) -D_GNU_SOURCE $(USER_FLAGS) $(CFLAGS) $(LDFLAGS) $<
 
-$(BUILD)/tests/events $(BUILD)/tests/lives: $(BUILD)/tests/%: tests/programs/%.c tests/programs/scenario.h $(SHARED)
+$(addprefix $(BUILD)/tests/,allocator events lives): $(BUILD)/tests/%: tests/programs/%.c tests/programs/scenario.h $(SHARED)
 	@mkdir -p $(@D)
 	$(TEST_COMPILE) $(USER_LIBS) -ldl -o $@
 

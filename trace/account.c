@@ -36,19 +36,23 @@ static struct caller *find_caller(const struct trace *trace, struct figures *fig
 
 /* Credits `time` to a zone and debits its caller. `timed` calls began, of the span's weight. */
 static void credit(struct trace *trace, struct figures *figures, const struct span *span,
-                   uint64_t timed, double time)
+                   uint64_t timed, struct times time)
 {
     struct sums *sums = &figures->sums;
+    uint64_t exact = span->weight == 1 ? timed : 0;
+    uint64_t weight = span->weight > 1 ? timed * span->weight : 0;
     sums->timed += timed;
-    sums->weight += timed * span->weight;
-    sums->gross += time;
-    sums->total += span->recursive ? 0 : time;
+    sums->exact += exact;
+    sums->weight += weight;
+    times_add(&sums->gross, time);
+    if (!span->recursive)
+        times_add(&sums->total, time);
     struct caller *caller = find_caller(trace, figures, span->caller_series);
-    caller->calls += (double)(timed * span->weight);
-    caller->time += time;
+    times_add(&caller->calls, (struct times){.exact = (double)exact, .weighted = (double)weight});
+    times_add(&caller->time, time);
     if (span->caller_series != NONE) {
         struct sums *parent = &tally_figures(trace->current, span->caller_series)->sums;
-        parent->children += time;
+        parent->children += times_sum(time);
         parent->sampled |= span->weight > 1 ? SAMPLED_CHILDREN : 0;
     }
 }
@@ -66,39 +70,35 @@ static void add_length(struct figures *figures, double length, uint32_t weight)
     histogram_add(&figures->lengths, (uint64_t)(int64_t)length, weight);
 }
 
-static void add_timed(struct trace *trace, struct figures *figures, const struct span *span,
-                      double bias)
+static void add_call(struct trace *trace, struct figures *figures, const struct span *span,
+                     double bias)
 {
-    double time = (double)(span->end - span->from);
+    struct times time = {0};
     double length = (double)(span->end - span->start);
     if (span->weight > 1) {
+        int64_t certain = CLAMP(span->certain, span->from, span->end);
         /* The calls that this one stands for did not pay for reading the clock. */
-        bias = span->ended ? bias : 0;
-        time += (time - bias) * (span->weight - 1);
+        double unpaid = span->began ? bias * (span->weight - 1) : 0;
+        time.weighted = (double)(certain - span->from) * span->weight - unpaid;
+        time.seen = (double)(span->end - certain);
         length = MAX(length - bias, 0);
         figures->sums.sampled |= SAMPLED_CALLS;
+    } else {
+        *(span->weight ? &time.exact : &time.seen) = (double)(span->end - span->from);
     }
-    credit(trace, figures, span, span->began, time);
-    if (span->ended)
+    credit(trace, figures, span, span->began && span->weight, time);
+    if (span->ended && span->weight)
         add_length(figures, length, span->weight);
-}
-
-static void add_untimed(const struct trace *trace, struct figures *figures, const struct span *span)
-{
-    double time = (double)(span->end - span->from);
-    figures->sums.untimed_gross += time;
-    figures->sums.untimed_total += span->recursive ? 0 : time;
-    find_caller(trace, figures, span->caller_series)->untimed += time;
 }
 
 static void add_frame(const struct trace *trace, struct figures *figures, const struct span *span)
 {
     struct frames *frames = trace_series(trace, span->series)->frames;
     figures->sums.timed++;
-    figures->sums.weight++;
+    figures->sums.exact++;
     if (span->end == span->start)
         return;
-    figures->sums.total += (double)(span->end - span->start);
+    figures->sums.total.exact += (double)(span->end - span->start);
     add_length(figures, (double)(span->end - span->start), 1);
     if (frames)
         frames_add(frames, span->end, span->end - span->start);
@@ -108,10 +108,10 @@ static void add_point(struct sums *sums, double value)
 {
     sums->calls++;
     sums->timed++;
-    sums->weight++;
+    sums->exact++;
     sums->last = value;
     if (isfinite(value)) {
-        sums->total += value;
+        sums->total.exact += value;
         note_values(sums, value, value, 1);
     }
 }
@@ -123,17 +123,15 @@ void account_span(struct trace *trace, const struct span *span, double bias)
         add_frame(trace, figures, span);
     else if (span->kind == SITE_PLOT)
         add_point(&figures->sums, span->value);
-    else if (span->weight)
-        add_timed(trace, figures, span, bias);
     else
-        add_untimed(trace, figures, span);
+        add_call(trace, figures, span, bias);
 }
 
 static void settle_edge(struct trace *trace, struct edge *edge)
 {
     credit(trace, edge->figures,
            &(struct span){.weight = 1, .caller_series = (uint32_t)(edge->key >> 32)}, edge->calls,
-           (double)edge->time);
+           (struct times){.exact = (double)edge->time});
     note_values(&edge->figures->sums, (double)edge->least, (double)edge->most, edge->calls);
     edge->figures = NULL;
     if (trace->history)

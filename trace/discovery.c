@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 
 #include "transport/bell.h"
 
@@ -42,6 +43,7 @@ static void add_found(void *context, uint64_t job, uint64_t id)
     if (file < 0)
         return;
     found.alive = lock_held(file, LOCK_ALIVE);
+    found.heirs = lock_held(file, LOCK_HEIRS);
     close(file);
     g_array_append_val(listing->found, found);
 }
@@ -138,9 +140,14 @@ char *discovery_start_publisher(const struct discovery *discovery, uint64_t job)
     environment = g_environ_setenv(environment, FOLDER_VARIABLE, discovery->path, true);
     /* GLib forks twice, so the publisher is never the program's child or ours. */
     g_autoptr(GError) error = NULL;
-    if (g_spawn_async("/", arguments, environment,
-                      G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL, detach, NULL, NULL,
-                      &error))
+    int reaper = 0;
+    prctl(PR_GET_CHILD_SUBREAPER, &reaper);
+    prctl(PR_SET_CHILD_SUBREAPER, 0);
+    bool started = g_spawn_async("/", arguments, environment,
+                                 G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL, detach,
+                                 NULL, NULL, &error);
+    prctl(PR_SET_CHILD_SUBREAPER, reaper);
+    if (started)
         return NULL;
     return g_strdup_printf("cannot start the publisher: %s", error->message);
 }

@@ -15,6 +15,7 @@ struct discovery {
 struct found {
     struct card card;
     bool alive;
+    bool heirs; /* forked children of its may yet record */
 };
 
 /* Opens the folder, or opens it again after a purge. Returns NULL, or why it cannot be used. */

@@ -1,9 +1,7 @@
 #include "trace/live.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "trace/ingest.h"
 #include "transport/encoder.h"
@@ -25,7 +23,7 @@ struct connection {
     struct link *link;
     GHashTable *wanted; /* ids of the sources to show; NULL for all */
     GHashTable *seen;   /* ids of the sources that have sent something */
-    int lock;           /* the publisher's lock file, once it has answered */
+    bool greeted;       /* the publisher has answered, and has been sent our settings */
     int64_t opened;
     int64_t summoned;
     bool alive;   /* it had a live process at the last scan */
@@ -113,8 +111,6 @@ static void connection_free(struct connection *connection)
     link_close(connection->link);
     g_clear_pointer(&connection->wanted, g_hash_table_unref);
     g_hash_table_unref(connection->seen);
-    if (connection->lock >= 0)
-        close(connection->lock);
     g_free(connection);
 }
 
@@ -129,8 +125,8 @@ static struct connection *find_connection(const struct live *live, uint64_t job)
 static struct connection *connect_to(struct live *live, uint64_t job, bool whole)
 {
     struct connection *connection = g_new(struct connection, 1);
-    *connection = (struct connection){
-        .live = live, .job = job, .lock = -1, .opened = clock_now(), .alive = true};
+    *connection =
+        (struct connection){.live = live, .job = job, .opened = clock_now(), .alive = true};
     struct link_handlers handlers = {
         .context = connection, .batch = on_batch, .loss = on_loss, .problem = on_problem};
     connection->link = link_open(live->context, live->options.discovery->folder, job, &handlers);
@@ -166,15 +162,14 @@ void live_set(struct live *live, struct assignment assignment)
     live->changed[assignment.id] = true;
     live->settings.value[assignment.id] = assignment.value;
     for (uint32_t i = 0; i < live->connections->len; i++)
-        if (((struct connection *)live->connections->pdata[i])->lock >= 0)
+        if (((struct connection *)live->connections->pdata[i])->greeted)
             send_setting(live->connections->pdata[i], assignment.id);
 }
 
 static void greet(struct connection *connection)
 {
     const struct live *live = connection->live;
-    connection->lock = openat(live->options.discovery->folder,
-                              folder_job_name(connection->job, "lock").text, O_RDONLY | O_CLOEXEC);
+    connection->greeted = true;
     for (enum setting_id id = 0; id < SETTING_COUNT; id++)
         if (live->changed[id])
             send_setting(connection, id);
@@ -192,8 +187,7 @@ static bool is_target(const struct live *live, const struct card *card)
 
 static void summon(struct connection *connection, const struct card *card, int64_t now)
 {
-    if (connection->lock >= 0 || connection->complained ||
-        now - connection->summoned < INSIST_AFTER)
+    if (connection->greeted || connection->complained || now - connection->summoned < INSIST_AFTER)
         return;
     connection->summoned = now;
     g_autofree char *error = discovery_summon(connection->live->options.discovery, card,
@@ -227,17 +221,14 @@ static void consider(struct live *live, const struct card *card, int64_t now)
 
 static bool is_over(struct connection *connection)
 {
-    if (connection->lock >= 0 && !lock_held(connection->lock, LOCK_ALIVE)) {
-        while (link_read(connection->link))
-            continue;
+    if (link_abandoned(connection->link))
         return true;
-    }
     if (connection->alive)
         return false;
     if (!connection->closing)
         link_sync(connection->link);
     connection->closing = true;
-    return connection->lock < 0 || link_synced(connection->link);
+    return !connection->greeted || link_synced(connection->link);
 }
 
 static void scan(struct live *live, int64_t now)
@@ -247,11 +238,14 @@ static void scan(struct live *live, int64_t now)
         ((struct connection *)live->connections->pdata[i])->alive = false;
     /* Our own job's publisher is known, and finds the job's processes itself. */
     struct connection *own = find_connection(live, live->options.job);
-    if (!own || own->lock < 0) {
+    if (!own || !own->greeted) {
         g_autoptr(GArray) list = discovery_list(live->options.discovery);
-        for (uint32_t i = 0; i < list->len; i++)
-            if (g_array_index(list, struct found, i).alive)
-                consider(live, &g_array_index(list, struct found, i).card, now);
+        for (uint32_t i = 0; i < list->len; i++) {
+            const struct found *found = &g_array_index(list, struct found, i);
+            const struct connection *known = find_connection(live, found->card.job);
+            if (found->alive || (found->heirs && known && !known->wanted))
+                consider(live, &found->card, now);
+        }
     }
     if (own)
         own->alive = true;
@@ -295,7 +289,7 @@ static bool read_some(struct live *live)
         for (uint32_t i = 0; i < live->connections->len; i++) {
             struct connection *connection = live->connections->pdata[i];
             more |= link_read(connection->link);
-            if (connection->lock < 0 && link_ready(connection->link))
+            if (!connection->greeted && link_ready(connection->link))
                 greet(connection);
         }
     }

@@ -36,9 +36,9 @@ char *trace_shortfall(const struct trace *trace)
     for (uint32_t index = 0; index < trace->processes->len; index++) {
         const struct process *process = trace_process(trace, index);
         if ((process->is.running || process->is.cut_off) && trace_shows_process(trace, index))
-            return g_strdup_printf(
-                "cut short: recording stopped before the end of %s (pid %" G_GINT64_FORMAT ")",
-                process->name, process->is.pid);
+            return g_strdup_printf("cut short: part of the run of %s (pid %" G_GINT64_FORMAT
+                                   ") was not recorded",
+                                   process->name, process->is.pid);
     }
     return NULL;
 }

@@ -8,6 +8,7 @@ struct builder {
     bool by_process;
     GHashTable *rows; /* by process and name */
     struct tally *rest;
+    double thread_time; /* the window's length on all threads together */
 };
 
 static void *row_key(uint32_t process, uint32_t name)
@@ -43,21 +44,28 @@ static void add_tally(struct builder *builder, const struct tally *tally)
     tally_merge(builder->rest, &without_figures);
 }
 
-/* Weights fall short of the exact count by the part of a stratum that is under way, and by
- * whatever was dropped. Scaling takes those calls to be like the timed ones. Where nothing is
- * sampled, an untimed call is one that was open before the window, and what was seen of it counts.
- */
+/* Weights add up to the exact count only on average, and not at all after a loss. Scaling takes the
+ * calls that they miss to be like the ones that were timed. */
+static double scaled(const struct row *row, struct times times)
+{
+    const struct sums *sums = &row->figures->sums;
+    if (sums->weight)
+        times.weighted *= (row->count - (double)sums->exact) / (double)sums->weight;
+    else if (sums->exact)
+        times.exact *= row->count / (double)sums->exact;
+    return times_sum(times);
+}
+
 static void work_out(struct row *row)
 {
     const struct sums *sums = &row->figures->sums;
     row->estimated = sums->sampled & SAMPLED_CALLS || sums->calls > sums->timed;
     row->self_estimated = row->estimated || sums->sampled;
     row->count = (double)MAX(sums->calls, sums->timed);
-    row->scale = row->estimated && sums->weight ? row->count / (double)sums->weight : 1;
-    double gross = row->estimated ? sums->gross * row->scale : sums->gross + sums->untimed_gross;
-    double total = row->estimated ? sums->total * row->scale : sums->total + sums->untimed_total;
+    row->shrink = 1;
+    double gross = scaled(row, sums->gross);
     bool known = sums->timed || sums->ended || gross != 0;
-    row->total = known ? total : NAN;
+    row->total = known ? scaled(row, sums->total) : NAN;
     row->self = known ? gross - sums->children : NAN;
     row->last = sums->timed ? sums->last : NAN;
     row->least = sums->ended ? sums->least : NAN;
@@ -67,24 +75,49 @@ static void work_out(struct row *row)
     row->median = CLAMP(row->median, row->least, row->most);
     row->p99 = CLAMP(row->p99, row->least, row->most);
     if (row->name->is.kind == SITE_PLOT || row->name->is.kind == SITE_FRAME)
-        row->mean = sums->ended ? sums->total / (double)sums->ended : NAN;
+        row->mean = sums->ended ? sums->total.exact / (double)sums->ended : NAN;
     else
-        row->mean = row->count ? sums->gross * row->scale / row->count : NAN;
+        row->mean = row->count ? gross / row->count : NAN;
+}
+
+static struct row *find_row(const struct builder *builder, uint32_t process, uint32_t name)
+{
+    return g_hash_table_lookup(builder->rows, row_key(process, name));
+}
+
+/* One unlucky sample can make an estimate longer than is possible: than callers whose time is
+ * known, or at the top, than the window on every thread. */
+static void fit_inside_callers(const struct builder *builder, uint32_t process, struct row *row)
+{
+    double room = 0;
+    for (uint32_t i = 0; row->estimated && i < row->figures->callers->len; i++) {
+        const struct caller *caller = &g_array_index(row->figures->callers, struct caller, i);
+        const struct row *parent = find_row(builder, process, caller->name);
+        if (caller->name != row->index)
+            room += parent && !parent->estimated && parent->total > 0 ? parent->total
+                                                                      : builder->thread_time;
+    }
+    if (room > 0 && row->total > room && row->name->is.kind == SITE_ZONE) {
+        row->shrink = room / row->total;
+        row->self -= row->total - room;
+        row->total = room;
+        row->mean *= row->shrink;
+    }
 }
 
 static double edge_time(const struct row *callee, const struct caller *edge)
 {
-    return callee->estimated ? edge->time * callee->scale : edge->time + edge->untimed;
+    return scaled(callee, edge->time) * (edge->name == callee->index ? 1 : callee->shrink);
 }
 
-/* What a zone gains in either way, its callers lose from their self time. */
+/* What a zone gains by scaling, its callers lose from their self time. */
 static void charge_callers(const struct builder *builder, uint32_t process, const struct row *row)
 {
     for (uint32_t i = 0; i < row->figures->callers->len; i++) {
         const struct caller *caller = &g_array_index(row->figures->callers, struct caller, i);
-        struct row *parent = g_hash_table_lookup(builder->rows, row_key(process, caller->name));
+        struct row *parent = find_row(builder, process, caller->name);
         if (parent) {
-            parent->self -= edge_time(row, caller) - caller->time;
+            parent->self -= edge_time(row, caller) - times_sum(caller->time);
             parent->self_estimated |= row->estimated;
         }
     }
@@ -150,6 +183,8 @@ static void add_rows(struct stats *stats, const struct builder *builder)
     void *row;
     for (g_hash_table_iter_init(&rows, builder->rows); g_hash_table_iter_next(&rows, NULL, &row);)
         work_out(row);
+    for (g_hash_table_iter_init(&rows, builder->rows); g_hash_table_iter_next(&rows, &key, &row);)
+        fit_inside_callers(builder, (uint32_t)(GPOINTER_TO_SIZE(key) >> 32), row);
     for (g_hash_table_iter_init(&rows, builder->rows); g_hash_table_iter_next(&rows, &key, &row);)
         charge_callers(builder, (uint32_t)(GPOINTER_TO_SIZE(key) >> 32), row);
     for (g_hash_table_iter_init(&rows, builder->rows); g_hash_table_iter_next(&rows, NULL, &row);)
@@ -247,6 +282,9 @@ struct stats *stats_new(const struct trace *trace, enum window window, int64_t n
                             .plots = rows_new(),
                             .queues = g_array_new(false, false, sizeof(struct queue_row)),
                             .processes = g_array_new(false, false, sizeof(struct process_row))};
+    for (uint32_t lane = 0; lane < trace->lanes->len; lane++)
+        builder.thread_time +=
+            trace_lane(trace, lane)->is.kind == LANE_THREAD ? stats->duration : 0;
     add_rows(stats, &builder);
     add_queues(stats, &builder, window);
     add_processes(stats, &builder);
@@ -287,7 +325,7 @@ static void add_relative(GArray *relatives, const struct name *name, const struc
                          const struct caller *edge)
 {
     struct relative relative = {.name = name,
-                                .calls = edge->calls * callee->scale,
+                                .calls = scaled(callee, edge->calls),
                                 .time = fmax(edge_time(callee, edge), 0),
                                 .estimated = callee->estimated};
     g_array_append_val(relatives, relative);

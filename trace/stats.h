@@ -31,7 +31,7 @@ struct row {
     double last;
     bool estimated;      /* from a sample of its calls */
     bool self_estimated; /* from a sample of its calls or of those inside it */
-    double scale;        /* by which the timed calls fell short of the count */
+    double shrink;       /* by which an estimate had to be cut to fit inside its callers */
     struct figures *figures;
 };
 

@@ -4,7 +4,7 @@
 #include "trace/tables.h"
 
 /* Raise this with any change to what is archived, or to how figures are worked out. */
-#define SUMMARY_LAYOUT 2
+#define SUMMARY_LAYOUT 3
 
 struct sizes {
     uint32_t names;

@@ -41,10 +41,9 @@ void figures_merge(struct figures *into, const struct figures *from)
     sums->weight += from->sums.weight;
     sums->ended += from->sums.ended;
     sums->sampled |= from->sums.sampled;
-    sums->gross += from->sums.gross;
-    sums->total += from->sums.total;
-    sums->untimed_gross += from->sums.untimed_gross;
-    sums->untimed_total += from->sums.untimed_total;
+    sums->exact += from->sums.exact;
+    times_add(&sums->gross, from->sums.gross);
+    times_add(&sums->total, from->sums.total);
     sums->children += from->sums.children;
     sums->least = fmin(sums->least, from->sums.least);
     sums->most = fmax(sums->most, from->sums.most);
@@ -53,9 +52,8 @@ void figures_merge(struct figures *into, const struct figures *from)
     for (uint32_t i = 0; i < from->callers->len; i++) {
         const struct caller *caller = &g_array_index(from->callers, struct caller, i);
         struct caller *merged = figures_caller(into, caller->name);
-        merged->calls += caller->calls;
-        merged->time += caller->time;
-        merged->untimed += caller->untimed;
+        times_add(&merged->calls, caller->calls);
+        times_add(&merged->time, caller->time);
     }
 }
 

@@ -14,11 +14,34 @@ enum {
     SAMPLED_CHILDREN = 2
 };
 
+/*
+ * Time in a zone, by how it came to be known. A call that is not sampled is still seen from the
+ * moment that a zone inside it is timed, or once it has lasted from one of the publisher's looks to
+ * the next. So only the time before that needs a sample's weight, which keeps recursion and rare
+ * stalls from swamping the estimate.
+ */
+struct times {
+    double exact;    /* of calls with weight 1 */
+    double weighted; /* of sampled calls, times their weights */
+    double seen;     /* whether sampled or not */
+};
+
+static inline void times_add(struct times *into, struct times from)
+{
+    into->exact += from.exact;
+    into->weighted += from.weighted;
+    into->seen += from.seen;
+}
+
+static inline double times_sum(struct times times)
+{
+    return times.exact + times.weighted + times.seen;
+}
+
 struct caller {
-    uint32_t name; /* NO_NAME at the top of a thread */
-    double calls;  /* weighted */
-    double time;
-    double untimed;
+    uint32_t name;      /* NO_NAME at the top of a thread */
+    struct times calls; /* counted in the same way */
+    struct times time;
 };
 
 /*
@@ -29,14 +52,13 @@ struct caller {
 struct sums {
     uint64_t calls;  /* exact */
     uint64_t timed;  /* of those, how many have an event */
-    uint64_t weight; /* how many calls those events stand for */
+    uint64_t exact;  /* and how many of those stand only for themselves */
+    uint64_t weight; /* how many calls the rest stand for */
     uint64_t ended;
-    uint64_t sampled; /* whose events stood for more than themselves: SAMPLED_ flags */
-    double gross;     /* of every call */
-    double total;     /* without calls made inside another of the same name */
+    uint64_t sampled;   /* whose events stood for more than themselves: SAMPLED_ flags */
+    struct times gross; /* of every call */
+    struct times total; /* without calls made inside another of the same name */
     double children;
-    double untimed_gross; /* seen of calls that were not timed, as those open before we came */
-    double untimed_total;
     double least;
     double most;
     double last;

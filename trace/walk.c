@@ -53,9 +53,18 @@ static inline struct level enter(const struct site *site, uint32_t *open_calls, 
                           .recursive = recursive};
 }
 
-static void push(struct walk *walk, uint64_t id, uint32_t weight, int64_t start, bool began)
+static void push(struct walk *walk, uint64_t id, uint32_t weight, int64_t start, bool began,
+                 bool parent)
 {
-    walk->stack[walk->depth++] = enter(find_site(walk, id), nesting(walk), weight, start, began);
+    struct level *level = &walk->stack[walk->depth];
+    if (began && walk->depth && level[-1].childless) {
+        level[-1].childless = false;
+        level[-1].certain = MIN(level[-1].certain, start);
+    }
+    *level = enter(find_site(walk, id), nesting(walk), weight, start, began);
+    level->childless = weight > 1 && !parent;
+    level->certain = parent ? start : start + LOOK_INTERVAL;
+    walk->depth++;
 }
 
 static void flush_calls(struct walker *walker)
@@ -84,6 +93,7 @@ static void pop(struct walker *walker, int64_t time, bool ended)
                                           .ended = ended,
                                           .recursive = level->recursive,
                                           .start = level->start,
+                                          .certain = level->certain,
                                           .from = from,
                                           .end = MAX(time, from)});
 }
@@ -202,7 +212,7 @@ static void read_record(struct walker *walker, struct decoder *decoder)
         push(walk, record->field[OPEN_SITE], (uint32_t)record->field[OPEN_WEIGHT],
              record->field[OPEN_START] ? MIN(walk_time(walk, record->field[OPEN_START]), time)
                                        : time,
-             false);
+             false, record->field[OPEN_PARENT]);
         break;
     case RECORD_RUN_END:
         end_run(walker, time);
@@ -243,8 +253,9 @@ const char *walk_batch(struct trace *trace, const uint8_t *batch, size_t size,
     walk->from = walker.shift = walk->source ? walk->source->is.shift : 0;
 
     for (;;) {
-        enum decoded event = walk->source && handlers->calls ? read_plain_calls(&walker, decoder)
-                                                             : decoder_next(decoder);
+        bool plain = walk->source && handlers->calls &&
+                     !(walk->depth && walk->stack[walk->depth - 1].childless);
+        enum decoded event = plain ? read_plain_calls(&walker, decoder) : decoder_next(decoder);
         if (event == DECODED_DONE)
             break;
         int64_t time = decoder->time + walker.shift;
@@ -257,7 +268,7 @@ const char *walk_batch(struct trace *trace, const uint8_t *batch, size_t size,
         else if (event == DECODED_END)
             pop(&walker, time, true);
         else
-            push(walk, decoder->site, decoder->weight, time, true);
+            push(walk, decoder->site, decoder->weight, time, true, false);
     }
     end_run(&walker, walk->from);
     return decoder->error;

@@ -15,9 +15,10 @@ struct span {
     uint32_t caller_series; /* NONE at the top */
     bool began;             /* in this batch */
     bool ended;
-    bool recursive; /* inside another call of the same name */
-    int64_t start;  /* of the whole call */
-    int64_t from;   /* of this part */
+    bool recursive;  /* inside another call of the same name */
+    int64_t start;   /* of the whole call */
+    int64_t certain; /* from when a sampled call would have been seen even if it had not been */
+    int64_t from;    /* of this part */
     int64_t end;
     double value;
 };
@@ -35,12 +36,14 @@ struct plain_call {
 /* A zone that is open. */
 struct level {
     int64_t start;
+    int64_t certain; /* set only if `weight` is above 1 */
     uint32_t series;
     uint32_t name;
     uint32_t weight;
     bool plain; /* so far: it began in this run, has weight 1 and is not recursive */
     bool began;
     bool recursive;
+    bool childless; /* it is sampled, and no zone has begun inside it */
 };
 
 struct walk;

@@ -20,6 +20,9 @@
 #define FILE_LIMIT 1024  /* bytes in a source file's name */
 #define RECORD_FIELDS 12
 
+/* Nanoseconds between a publisher's looks at a thread's open zones. */
+#define LOOK_INTERVAL 40000000
+
 /* What a full ring gives up first. Records that only publishers write have no rank. */
 enum rank {
     RANK_NONE,
@@ -67,11 +70,13 @@ enum {
     RUN_UNIT,
     RUN_FIELDS
 };
-/* A zone that was open when the run began, outermost first. */
+/* A zone that was open when the run began, outermost first. PARENT is 1 if a sampled one has had a
+ * zone begin inside it. */
 enum {
     OPEN_SITE,
     OPEN_WEIGHT,
     OPEN_START,
+    OPEN_PARENT,
     OPEN_FIELDS
 };
 /* BIAS is what timing adds to a zone's length, in picoseconds. Text: name, host, command. */

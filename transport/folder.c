@@ -10,6 +10,7 @@
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -62,6 +63,16 @@ int folder_open(const char *path, const char **reason)
     if (folder >= 0)
         close(folder);
     return -1;
+}
+
+int64_t folder_share(int folder)
+{
+    struct statvfs filesystem;
+    if (fstatvfs(folder, &filesystem))
+        return 0;
+    /* A tmpfs without a size reports 0 blocks. */
+    return (int64_t)(filesystem.f_blocks ? filesystem.f_blocks * filesystem.f_frsize : INT64_MAX) /
+           8;
 }
 
 uint64_t folder_new_id(void)
@@ -234,8 +245,8 @@ static void sweep_file(void *context, uint64_t job, uint64_t id)
             unlinkat(sweep->folder, name.text, 0);
         return;
     }
-    bool in_use =
-        lock_held(file, LOCK_ALIVE) || folder_job_lock_held(sweep->folder, job, LOCK_ALIVE);
+    bool in_use = lock_held(file, LOCK_ALIVE) || lock_held(file, LOCK_HEIRS) ||
+                  folder_job_lock_held(sweep->folder, job, LOCK_ALIVE);
     close(file);
     /* tmpfs lists the newest files first. */
     if (in_use || (card.active && !older_than(sweep->folder, name.text, REMAINS_SECONDS) &&

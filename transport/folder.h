@@ -60,7 +60,9 @@ struct ledger {
 /* Bytes of a lock file, or of a mapping. */
 enum lock {
     LOCK_ALIVE,
-    LOCK_WATCHED
+    LOCK_WATCHED, /* on a lock file */
+    LOCK_HEIRS,   /* on a mapping: held too by forked children that have yet to record, like a new
+                     daemon */
 };
 
 struct file_name {
@@ -76,6 +78,11 @@ void folder_path(char path[PATH_MAX]);
 /* Opens the folder, creating it if need be. Refuses one that another user could tamper with.
  * Returns -1 and the reason on failure. */
 int folder_open(const char *path, const char **reason);
+
+/* The bytes that the folder may hold: an eighth of its filesystem, which PyTorch and NCCL need too.
+ * One part in FOLDER_SPARE_PARTS of that is kept for the files other than mappings. */
+#define FOLDER_SPARE_PARTS 16
+int64_t folder_share(int folder);
 
 uint64_t folder_new_id(void);
 

@@ -1,8 +1,11 @@
 #include "transport/link.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "transport/clock.h"
 #include "transport/decoder.h"
@@ -14,11 +17,19 @@
 /* A viewer that is behind says so at least this often, so that it is not taken for stalled. */
 #define ACKNOWLEDGE_EVERY 4
 
+/* How long the last messages of a publisher that has gone may take to pass through libzmq. */
+#define STRAGGLER_MILLISECONDS 20
+
 struct link {
     struct link_handlers handlers;
     uint64_t viewer;
     void *events;
     void *control;
+    int folder;
+    uint64_t job;
+    int lock;       /* the lock file, once the publisher is ready */
+    off_t epitaphs; /* where those begin that have not been read */
+    bool missed;    /* a message, since then */
 
     bool started;    /* the first description has begun to arrive */
     bool ready;      /* and all of it has */
@@ -37,7 +48,7 @@ struct link *link_open(void *zmq_context, int folder, uint64_t job,
     struct link *link = calloc(1, sizeof *link);
     if (!link)
         return NULL;
-    link->handlers = *handlers;
+    *link = (struct link){.handlers = *handlers, .folder = folder, .job = job, .lock = -1};
     link->control = socket_new(zmq_context, ZMQ_DEALER, REQUEST_LIMIT);
     bool open = socket_connect(link->control, folder, job, "control");
     if (open && handlers->batch) {
@@ -61,6 +72,8 @@ void link_close(struct link *link)
 {
     socket_close(link->events);
     socket_close(link->control);
+    if (link->lock >= 0)
+        close(link->lock);
     free(link);
 }
 
@@ -97,14 +110,49 @@ static void complain(struct link *link, const char *subject, const char *cause)
     link->handlers.problem(link->handlers.context, text);
 }
 
+static void become_ready(struct link *link)
+{
+    link->ready = true;
+    link->lock =
+        openat(link->folder, folder_job_name(link->job, "lock").text, O_RDONLY | O_CLOEXEC);
+    off_t size = lseek(link->lock, 0, SEEK_END);
+    link->epitaphs = size > (off_t)sizeof link->seen ? size : (off_t)sizeof link->seen;
+}
+
+/* Returns the bytes that were whole batches, and NULL or what was wrong with the rest. */
+static size_t deliver(struct link *link, const uint8_t *bytes, size_t size, const char **error)
+{
+    struct batch_header header;
+    size_t at = 0;
+    for (*error = NULL; at < size && !(*error = batch_peek(bytes + at, size - at, &header));
+         at += header.size) {
+        link->seen += header.events;
+        link->handlers.batch(link->handlers.context, bytes + at, header.size);
+    }
+    return at;
+}
+
+static void read_epitaphs(struct link *link)
+{
+    off_t size = lseek(link->lock, 0, SEEK_END) - link->epitaphs;
+    uint8_t *bytes = size > 0 ? malloc((size_t)size) : NULL;
+    const char *error;
+    if (bytes && (size = pread(link->lock, bytes, (size_t)size, link->epitaphs)) > 0)
+        link->epitaphs += (off_t)deliver(link, bytes, (size_t)size, &error);
+    free(bytes);
+    link->missed = false;
+}
+
 /* Follows the numbering. Returns whether the message's batches are to be read. */
 static bool follow(struct link *link, const struct envelope *envelope)
 {
     bool broadcast = envelope->topic[0] == TOPIC_BROADCAST;
     if (!link->started && broadcast)
         return false;
-    if (link->started && envelope->number != link->number + broadcast)
+    if (link->started && envelope->number != link->number + broadcast) {
         link->described = false;
+        link->missed = true;
+    }
     if (link->started && envelope->events > link->seen)
         link->handlers.loss(link->handlers.context, envelope->events - link->seen);
     link->started = true;
@@ -113,7 +161,8 @@ static bool follow(struct link *link, const struct envelope *envelope)
     if (!broadcast && (envelope->part == 0 || envelope->part == link->part)) {
         link->part = envelope->part + 1;
         link->described = envelope->flags & ENVELOPE_LAST_PART;
-        link->ready |= link->described;
+        if (link->described && !link->ready)
+            become_ready(link);
     }
     return true;
 }
@@ -136,18 +185,16 @@ static void read_message(struct link *link, const uint8_t *bytes, size_t size)
     }
     if (!follow(link, &envelope))
         return;
-    struct batch_header header;
-    for (size_t at = sizeof envelope; at < size; at += header.size) {
-        /* Events that are not read here show as a loss when the next message comes. */
-        const char *error = batch_peek(bytes + at, size - at, &header);
-        if (error) {
-            complain(link, "skipped a malformed batch", error);
-            link->described = false;
-            return;
-        }
-        link->seen += header.events;
-        link->handlers.batch(link->handlers.context, bytes + at, header.size);
+    /* Events that are not read here show as a loss when the next message comes. */
+    const char *error;
+    deliver(link, bytes + sizeof envelope, size - sizeof envelope, &error);
+    if (error) {
+        complain(link, "skipped a malformed batch", error);
+        link->described = false;
     }
+    /* With the description, these cover every process that the missed messages told of. */
+    if (link->missed && link->described)
+        read_epitaphs(link);
 }
 
 static bool read_reply(struct link *link)
@@ -192,6 +239,25 @@ bool link_read(struct link *link)
 bool link_ready(const struct link *link)
 {
     return link->ready;
+}
+
+bool link_abandoned(struct link *link)
+{
+    if (link->lock < 0 ? !link->ready : lock_held(link->lock, LOCK_ALIVE))
+        return false;
+    uint64_t sent = 0;
+    if (pread(link->lock, &sent, sizeof sent, 0) != sizeof sent)
+        sent = 0;
+    for (int quiet = 0; quiet < 2; quiet++) {
+        while (link_read(link))
+            quiet = 0;
+        if (!quiet && sent > link->seen)
+            poll(NULL, 0, STRAGGLER_MILLISECONDS);
+    }
+    if (sent > link->seen)
+        link->handlers.loss(link->handlers.context, sent - link->seen);
+    read_epitaphs(link);
+    return true;
 }
 
 void link_set(struct link *link, uint64_t source, const char *assignments)

@@ -1,4 +1,4 @@
-/* A viewer's end of the sockets to one publisher. No call blocks. */
+/* A viewer's end of the sockets to one publisher. Calls do not block. */
 #ifndef TRANSPORT_LINK_H
 #define TRANSPORT_LINK_H
 
@@ -34,6 +34,10 @@ bool link_read(struct link *link);
 
 /* Whether the publisher has described the job, and so knows that we are watching. */
 bool link_ready(const struct link *link);
+
+/* Whether a publisher that was ready has since ended or been killed. If so, this has read all that
+ * it left, which can take a moment. */
+bool link_abandoned(struct link *link);
 
 /* A viewer's change lasts as long as its link. `source` 0 is the whole job. */
 void link_set(struct link *link, uint64_t source, const char *assignments);

@@ -6,6 +6,10 @@
  * description of the job (processes, names, settings, running totals), and ZeroMQ cancels that
  * subscription when the viewer dies, which is how its settings are undone.
  *
+ * A viewer that falls behind may miss a process's end, or the publisher's. So the lock file, which
+ * viewers keep open, holds the number of events broadcast so far, as 8 bytes, and after that the
+ * last descriptions of processes that ended while some viewer was behind.
+ *
  * Requests come back on a ROUTER socket as lines of text, with ids in hexadecimal:
  *
  *   ack VIEWER NUMBER                  no reply; paces the publisher under overflow=wait

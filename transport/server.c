@@ -50,6 +50,9 @@ struct server {
     uint64_t events_gathered;
     uint64_t describing; /* the viewer, or 0 */
     uint32_t part;
+    bool engraving;
+    off_t epitaph_bytes;
+    off_t epitaph_limit;
     size_t gathered;
     uint8_t message[MESSAGE_LIMIT];
 };
@@ -66,12 +69,14 @@ bool server_move(struct server *server, int folder)
     if (lock < 0)
         return false;
     /* A publisher that was just leaving may have unlinked the file that we locked. */
-    if (!lock_set(lock, LOCK_ALIVE, true) || folder_unlinked(lock)) {
+    if (!lock_set(lock, LOCK_ALIVE, true) || folder_unlinked(lock) || ftruncate(lock, 0)) {
         close(lock);
         return false;
     }
     /* An earlier lock stays held: that is the one that connected viewers are checking. */
     server->lock = lock;
+    server->epitaph_bytes = 0;
+    server->epitaph_limit = folder_share(folder) / FOLDER_SPARE_PARTS / 2;
     server->folder = folder;
     lock_set(lock, LOCK_WATCHED, server->viewer_count > 0);
     return socket_bind(server->events, folder, server->job, "events") &&
@@ -109,6 +114,11 @@ void server_close(struct server *server)
     free(server);
 }
 
+static bool engrave(const struct server *server, const void *bytes, size_t size, off_t offset)
+{
+    return pwrite(server->lock, bytes, size, offset) == (ssize_t)size;
+}
+
 static void send_message(struct server *server, uint8_t flags)
 {
     struct envelope envelope = {.topic = {TOPIC_BROADCAST},
@@ -123,6 +133,8 @@ static void send_message(struct server *server, uint8_t flags)
         server->events_sent += server->events_gathered;
     }
     envelope.number = server->number;
+    if (server->events_gathered)
+        engrave(server, &server->events_sent, sizeof server->events_sent, 0);
     memcpy(server->message, &envelope, sizeof envelope);
     /* XPUB never blocks: it drops the message for each viewer whose queue is full. */
     libraries.zmq_send(server->events, server->message, sizeof envelope + server->gathered, 0);
@@ -138,6 +150,12 @@ void server_flush(struct server *server, bool even_empty)
 
 void server_send(struct server *server, const uint8_t *batch, size_t size)
 {
+    if (server->engraving) {
+        if (server->epitaph_bytes + (off_t)size < server->epitaph_limit &&
+            engrave(server, batch, size, (off_t)sizeof server->events_sent + server->epitaph_bytes))
+            server->epitaph_bytes += (off_t)size;
+        return;
+    }
     struct batch_header header;
     memcpy(&header, batch, sizeof header);
     memcpy(server->message + sizeof(struct envelope) + server->gathered, batch, size);
@@ -154,9 +172,16 @@ void server_begin_description(struct server *server, uint64_t viewer)
     server->part = 0;
 }
 
+void server_begin_epitaph(struct server *server)
+{
+    server->engraving = true;
+}
+
 void server_end_description(struct server *server)
 {
-    send_message(server, ENVELOPE_LAST_PART);
+    if (!server->engraving)
+        send_message(server, ENVELOPE_LAST_PART);
+    server->engraving = false;
     server->describing = 0;
 }
 

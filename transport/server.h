@@ -39,6 +39,9 @@ void server_flush(struct server *server, bool even_empty);
 void server_begin_description(struct server *server, uint64_t viewer);
 void server_end_description(struct server *server);
 
+/* Until server_end_description(), batches go into the lock file. */
+void server_begin_epitaph(struct server *server);
+
 /* When a viewer last asked for everything recorded so far, or 0. Answer with server_synced(). */
 int64_t server_sync_requested(const struct server *server);
 void server_synced(struct server *server);
@@ -48,7 +51,7 @@ size_t server_viewers(const struct server *server);
 /* How many messages the slowest viewer has yet to read, leaving out viewers that have stalled. */
 uint64_t server_backlog(struct server *server);
 
-/* Whether a viewer may have lost messages lately, and so may yet ask for a description. */
+/* Whether a viewer may have lost messages lately, or be about to. */
 bool server_lossy(const struct server *server);
 
 #endif

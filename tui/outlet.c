@@ -7,6 +7,7 @@
 #include "transport/clock.h"
 
 #define PENDING_LIMIT (16U << 20)
+#define PATIENCE_MILLISECONDS 1000
 
 void outlet_open(struct outlet *outlet, int file)
 {
@@ -22,9 +23,11 @@ void outlet_add(struct outlet *outlet, const GString *text)
 {
     if (!outlet->pending->len)
         outlet->progressed = clock_now();
-    if (outlet->pending->len > PENDING_LIMIT && outlet_write(outlet) &&
-        outlet->pending->len > PENDING_LIMIT)
-        outlet->error = EAGAIN;
+    /* So much at once is worth a wait, but not for a reader that takes nothing. */
+    while (outlet->pending->len - outlet->written > PENDING_LIMIT && outlet_write(outlet))
+        if (!poll(&(struct pollfd){.fd = outlet->file, .events = POLLOUT}, 1,
+                  PATIENCE_MILLISECONDS))
+            outlet->error = EAGAIN;
     if (!outlet->error)
         g_string_append_len(outlet->pending, text->str, (gssize)text->len);
 }

@@ -1,4 +1,4 @@
-/* Output that never makes us wait: a reader that stalls or leaves ends only the watching. */
+/* Buffered output: a reader that stalls or leaves ends only the watching. */
 #ifndef TUI_OUTLET_H
 #define TUI_OUTLET_H
 

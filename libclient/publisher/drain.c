@@ -43,7 +43,8 @@ static void write_opening(struct feed *feed, const struct reader *reader, const 
                               .fields = OPEN_FIELDS,
                               .field = {[OPEN_SITE] = zone->site,
                                         [OPEN_WEIGHT] = zone->weight,
-                                        [OPEN_START] = (uint64_t)zone->start}};
+                                        [OPEN_START] = (uint64_t)zone->start,
+                                        [OPEN_PARENT] = !zone->childless}};
         encoder_record(&feed->encoder, &open, 0);
     }
 }
@@ -99,7 +100,6 @@ static void close_run(struct run *run)
     reader->reached =
         (struct instant){run->clock.base + run->clock.steps * run->feed->timebase->step,
                          run_time(run, run->clock.steps)};
-    reader->moved = true;
     run->track->read_depth = run->depth;
     run->open = false;
 }
@@ -133,7 +133,8 @@ static __attribute__((noinline)) const uint64_t *read_zones(struct run *run, con
         uint32_t tag = event & 0xffff;
         if (tag < sites && depth < DEPTH_LIMIT) {
             encoder_put_op(&zones, OP_SITE + tag, advance(&clock, event));
-            reader->stack[depth++] = (struct open_zone){tag, 1, (int64_t)clock.steps};
+            reader->stack[depth++] =
+                (struct open_zone){(uint16_t)tag, false, 1, (int64_t)clock.steps};
             usage[tag].written++;
         } else if (tag == ZT_TAG_END_ + depth - 1 && depth > run->inherited) {
             encoder_put_op(&zones, OP_END, advance(&clock, event));
@@ -192,7 +193,10 @@ static size_t read_event(struct run *run, const uint64_t *word, size_t available
         return available;
     uint32_t weight = weighted ? (uint32_t)(word[1] >> 16) : 1;
     encoder_begin(encoder, site, weight, advance(&run->clock, *word));
-    run->reader->stack[run->depth++] = (struct open_zone){site, weight, (int64_t)run->clock.steps};
+    if (run->depth)
+        run->reader->stack[run->depth - 1].childless = false;
+    run->reader->stack[run->depth++] =
+        (struct open_zone){(uint16_t)site, weight > 1, weight, (int64_t)run->clock.steps};
     run->reader->usage[site].written += weight != 0;
     return weighted ? 2 : 1;
 }
@@ -210,7 +214,9 @@ static const uint64_t *read_words(struct run *run, const uint64_t *word, const u
         }
         if (!run->open)
             open_run(run, *word);
-        const uint64_t *next = read_zones(run, word, end);
+        const uint64_t *next = run->depth && run->reader->stack[run->depth - 1].childless
+                                   ? word
+                                   : read_zones(run, word, end);
         word = next > word ? next : word + read_event(run, word, (size_t)(end - word));
     }
     return word;
@@ -267,29 +273,36 @@ bool drain_ring(struct feed *feed, struct reader *reader, uint64_t *words)
     return empty;
 }
 
-/* Tells one call of the thread's innermost zone from the next. */
-static uint64_t sight(const struct feed *feed, const struct track *track, uint32_t depth)
+/* Tells one untimed call of a site from the next. Never 0. */
+static uint32_t sight(const struct feed *feed, const struct track *track, uint32_t site)
 {
-    uint32_t site = ZT_LOAD_(track->hot.stack[depth - 1]);
     const struct zt_slot *slot = NULL;
     if (site < __atomic_load_n(&track->hot.site_limit, __ATOMIC_ACQUIRE))
         slot = feed_at(feed, (uintptr_t)(ZT_LOAD_(track->hot.slots) + site), sizeof *slot);
-    return (slot ? ZT_LOAD_(slot->skipped) << 32 : 0) | (uint64_t)depth << 16 | site;
+    return (uint32_t)(((slot ? ZT_LOAD_(slot->skipped) << 16 : 0) | site) *
+                          UINT64_C(0x9e3779b97f4a7c15) >>
+                      32) |
+           1;
 }
 
 /* A thread may be stuck in zones that were never timed: it began them before anyone watched, or
- * they were not sampled. Its own stack names them. Returns the depth with those added. */
+ * they were not sampled. Adds those that were on its own stack at the last look too, and returns
+ * the depth. */
 static uint32_t add_stuck_zones(struct feed *feed, struct reader *reader, const struct track *track,
                                 uint32_t known)
 {
     uint32_t depth = ZT_LOAD_(track->hot.depth);
-    uint64_t before = reader->last_sight;
-    reader->last_sight = depth > known && depth <= DEPTH_LIMIT ? sight(feed, track, depth) : 0;
-    if (!reader->last_sight || (!feed->dead && (reader->moved || reader->last_sight != before)))
-        return known;
-    for (uint32_t level = known; level < depth; level++)
-        reader->stack[level] = (struct open_zone){.site = ZT_LOAD_(track->hot.stack[level])};
-    return depth;
+    uint32_t stuck = known;
+    for (uint32_t level = 0;
+         level < DEPTH_LIMIT && (level < depth || reader->sights[level] || level < known);
+         level++) {
+        uint16_t site = ZT_LOAD_(track->hot.stack[level]);
+        uint32_t before = reader->sights[level];
+        reader->sights[level] = level < depth ? sight(feed, track, site) : 0;
+        if (level == stuck && before && before == reader->sights[level])
+            reader->stack[stuck++] = (struct open_zone){.site = site};
+    }
+    return stuck;
 }
 
 void drain_idle(struct feed *feed, struct reader *reader, struct instant until)
@@ -297,8 +310,8 @@ void drain_idle(struct feed *feed, struct reader *reader, struct instant until)
     const struct track *track = reader_track(feed, reader);
     uint32_t known = track->read_depth < DEPTH_LIMIT ? track->read_depth : DEPTH_LIMIT;
     uint32_t depth = add_stuck_zones(feed, reader, track, known);
-    if (!known && reader->reached.time < feed->reported)
-        reader->reached.time = feed->reported < until.time ? feed->reported : until.time;
+    if (!known && reader->reached.time < reader->looked)
+        reader->reached.time = reader->looked;
     if (until.time < reader->reached.time)
         until = reader->reached;
     if (depth || reader->showed_stuck) {
@@ -308,5 +321,5 @@ void drain_idle(struct feed *feed, struct reader *reader, struct instant until)
         reader->reached = until;
     }
     reader->showed_stuck = depth > known;
-    reader->moved = false;
+    reader->looked = until.time;
 }

@@ -24,7 +24,6 @@ struct feed *feed_open(int folder, uint64_t job, uint64_t id)
     }
     madvise(header, feed->mapped, MADV_DONTFORK);
     feed->header = header;
-    feed->base = feed->header->base;
     return feed;
 }
 
@@ -40,15 +39,14 @@ void feed_close(struct feed *feed)
 
 void feed_follow_growth(struct feed *feed)
 {
-    uint64_t reserved = feed->header->card.reserved;
+    uint64_t extent = feed->header->extent;
     struct stat status;
-    if (reserved <= feed->mapped || fstat(feed->file, &status) ||
-        reserved > (uint64_t)status.st_size)
+    if (extent <= feed->mapped || fstat(feed->file, &status) || extent > (uint64_t)status.st_size)
         return;
-    void *header = mremap(feed->header, feed->mapped, reserved, MREMAP_MAYMOVE);
+    void *header = mremap(feed->header, feed->mapped, extent, MREMAP_MAYMOVE);
     if (header != MAP_FAILED) {
         feed->header = header;
-        feed->mapped = reserved;
+        feed->mapped = extent;
     }
 }
 

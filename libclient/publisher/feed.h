@@ -16,11 +16,12 @@ struct usage {
     uint64_t skipped; /* the slot's count when it was last read */
     uint32_t written; /* calls found in the ring since then */
     float calls;      /* in the governor's window */
-    float rate;       /* calls a second, smoothed */
+    float rate;       /* calls a second */
 };
 
 struct open_zone {
-    uint32_t site;
+    uint16_t site;
+    bool childless; /* it is sampled, and no zone has begun inside it */
     uint32_t weight;
     int64_t start; /* in steps until the end of the run that began it */
 };
@@ -32,10 +33,10 @@ struct reader {
     uint32_t sites;
     uint64_t blocks_seen;
 
-    bool emptied;        /* by the latest pass */
-    bool moved;          /* it had events since the last report */
-    bool showed_stuck;   /* the last report listed zones that the ring does not know of */
-    uint64_t last_sight; /* a digest of its innermost call at the last report */
+    bool emptied;      /* by the latest pass */
+    bool showed_stuck; /* the last report listed zones that the ring does not know of */
+    int64_t looked;
+    uint32_t sights[DEPTH_LIMIT]; /* a digest of each open call at that time */
 
     uint64_t stamps; /* since the last count: events that cost a clock read */
     uint64_t lost;
@@ -64,7 +65,6 @@ struct feed {
     int file;
     struct header *header; /* moves when the mapping grows */
     size_t mapped;
-    uintptr_t base;
     struct timebase *timebase;
     struct outlet *outlet;
     bool dead;     /* the process is gone */
@@ -97,7 +97,13 @@ void feed_follow_growth(struct feed *feed);
 /* Translates one of the program's pointers. NULL unless all `size` bytes are mapped. */
 static inline void *feed_at(const struct feed *feed, uintptr_t pointer, size_t size)
 {
-    uintptr_t offset = pointer - feed->base;
+    uint64_t offset = UINT64_MAX;
+    for (uint32_t i = 0;
+         i < feed->header->segment_count && i < SEGMENT_LIMIT && offset == UINT64_MAX; i++) {
+        const struct segment *segment = &feed->header->segments[i];
+        if (pointer - (uintptr_t)segment->address < segment->size)
+            offset = segment->offset + (pointer - (uintptr_t)segment->address);
+    }
     bool valid = offset % 8 == 0 && offset <= feed->mapped && size <= feed->mapped - offset;
     return valid ? (char *)feed->header + offset : NULL;
 }

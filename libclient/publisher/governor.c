@@ -2,9 +2,6 @@
 
 #define WINDOW (100 * MILLISECOND)
 
-/* What is left of a site's rate after a quiet window. Slow decay keeps bursts sampled. */
-#define DECAY 0.7F
-
 #define FAIR_SHARE_ROUNDS 8
 
 /* The slots that both the thread and the reader have, and how many they are. */
@@ -63,9 +60,7 @@ static void measure_rates(struct reader *reader, int64_t now, double budget)
     if (elapsed <= 0 || (elapsed < WINDOW && reader->window_cost < budget * WINDOW))
         return;
     for (struct usage *usage = reader->usage; usage < reader->usage + reader->sites; usage++) {
-        float rate = usage->calls * (float)SECOND / (float)elapsed;
-        float remembered = usage->rate > 1 ? usage->rate * DECAY : 0;
-        usage->rate = rate > remembered ? rate : remembered;
+        usage->rate = usage->calls * (float)SECOND / (float)elapsed;
         usage->calls = 0;
     }
     reader->window_start = now;

@@ -8,7 +8,6 @@
 #include "transport/bell.h"
 
 #define SCAN_INTERVAL (10 * MILLISECOND)
-#define REPORT_INTERVAL (40 * MILLISECOND)
 #define PURGE_INTERVAL (500 * MILLISECOND)
 
 #define NAP_SHORTEST (20 * MICROSECOND)
@@ -27,9 +26,6 @@
 
 /* Unread messages at which lossless reading pauses. Well under what the sockets can queue. */
 #define BACKLOG_LIMIT 32
-
-/* Ended processes are kept while a viewer that lost messages may still need their totals. */
-#define ENDED_LIMIT 64
 
 struct publisher {
     const char *folder_path;
@@ -86,13 +82,12 @@ static void on_describe(void *context, uint64_t viewer, bool arrived)
 {
     struct publisher *publisher = context;
     for (struct feed *feed = publisher->feeds; feed; feed = feed->next) {
-        stream_watch(feed, true);
+        stream_watch(feed, !feed->dead || feed->watched);
         stream_flush(feed);
     }
     server_begin_description(publisher->outlet.server, viewer);
     for (struct feed *feed = publisher->feeds; feed; feed = feed->next)
-        if (!arrived || !feed->finished)
-            stream_describe(feed, arrived ? BATCH_BASELINE : 0);
+        stream_describe(feed, arrived ? BATCH_BASELINE : 0);
     server_end_description(publisher->outlet.server);
     publisher->needed_until = 0;
 }
@@ -102,7 +97,7 @@ static void on_left(void *context, uint64_t viewer)
     struct publisher *publisher = context;
     control_viewer_left(&publisher->control, publisher->feeds, viewer);
     for (struct feed *feed = publisher->feeds; feed; feed = feed->next)
-        stream_watch(feed, watched(publisher));
+        stream_watch(feed, feed->watched && watched(publisher));
 }
 
 static bool on_set(void *context, uint64_t viewer, uint64_t source, char *assignments, char *reply)
@@ -139,12 +134,24 @@ static void recover_from_purge(struct publisher *publisher)
             folder_relink(publisher->folder, feed->file, publisher->job, feed->card.id);
 }
 
+static void write_epitaph(struct publisher *publisher, struct feed *feed)
+{
+    server_begin_epitaph(publisher->outlet.server);
+    stream_describe(feed, 0);
+    server_end_description(publisher->outlet.server);
+}
+
+/* A dead process's file stays while its forked children may yet record: it keeps the job alive. */
 static void retire_ended(struct publisher *publisher)
 {
-    int keep = server_lossy(publisher->outlet.server) ? ENDED_LIMIT : 0;
     for (struct feed **link = &publisher->feeds, *feed; (feed = *link);) {
         bool over = feed->watched ? feed->finished : feed->dead;
-        if (!over || (feed->announced && keep-- > 0)) {
+        if (over && feed->announced &&
+            (publisher->finishing || server_lossy(publisher->outlet.server)))
+            write_epitaph(publisher, feed);
+        if (over)
+            stream_watch(feed, false);
+        if (!over || publisher->finishing || lock_held(feed->file, LOCK_HEIRS)) {
             link = &feed->next;
             continue;
         }
@@ -245,8 +252,7 @@ static void serve(struct publisher *publisher, const _Atomic int *order)
             recover_from_purge(publisher);
 
         uint64_t words = 0;
-        bool report =
-            due(&publisher->reported, now, REPORT_INTERVAL) || sync || publisher->finishing;
+        bool report = due(&publisher->reported, now, LOOK_INTERVAL) || sync || publisher->finishing;
         bool behind = pump(publisher, report, &words);
         /* Each message wakes several threads, so batches wait for the report. An empty message
          * tells a viewer that has fallen behind how much it missed. */
@@ -254,8 +260,7 @@ static void serve(struct publisher *publisher, const _Atomic int *order)
             server_flush(server, server_lossy(server));
         if (sync && caught_up(publisher, sync))
             server_synced(server);
-        if (!publisher->finishing)
-            retire_ended(publisher);
+        retire_ended(publisher);
         if (!needed(publisher, now))
             break;
         if (!behind)

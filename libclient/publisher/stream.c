@@ -183,7 +183,7 @@ static void skip_past(struct feed *feed)
 
 void stream_watch(struct feed *feed, bool watched)
 {
-    if (!feed->watched && watched && encoder_init(&feed->encoder)) {
+    if (!feed->watched && watched && !feed->finished && encoder_init(&feed->encoder)) {
         feed->watched = true;
         if (feed->card.leader)
             encoder_warm(&feed->encoder, &feed->outlet->buffer);
@@ -239,7 +239,8 @@ static void report(struct feed *feed)
     EACH_READER(feed, reader) {
         if (encoder_size(&feed->encoder) >= ENCODER_TARGET)
             stream_flush(feed);
-        if (reader->emptied && (final || !feed->dead))
+        /* A second look confirms whatever a dead thread was in. */
+        for (int looks = final ? 2 : reader->emptied && !feed->dead; looks--;)
             drain_idle(feed, reader, until);
     }
     feed->status[STATUS_SAMPLED_SITES] = feed->status[STATUS_SPARSEST] = 0;

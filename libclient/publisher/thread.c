@@ -5,8 +5,10 @@
  */
 #include "libclient/publisher/thread.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <gnu/libc-version.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -31,6 +33,8 @@ static _Atomic bool running;
 static _Atomic bool publishing;
 static _Atomic int order;
 static pthread_key_t keeper;
+static bool allowed;
+static bool tried;
 
 /* A child forked in the middle of dlopen inherits a half-loaded library. */
 static pthread_mutex_t loading = PTHREAD_MUTEX_INITIALIZER;
@@ -39,7 +43,7 @@ static bool loading_held;
 static bool take_own_descriptors(void)
 {
     if (syscall(SYS_close_range, 0, ~0U, RANGE_UNSHARE)) {
-        if (unshare(CLONE_FILES)) /* before Linux 5.9 */
+        if (syscall(SYS_unshare, CLONE_FILES)) /* before Linux 5.9 */
             return false;
         for (long file = sysconf(_SC_OPEN_MAX); file-- > 0;)
             close((int)file);
@@ -105,7 +109,15 @@ static void stop(enum publisher_order how)
 static void keeper_left(void *unused)
 {
     (void)unused;
-    stop(PUBLISHER_LEAVE);
+    thread_dismiss();
+}
+
+bool thread_dismiss(void)
+{
+    bool was_running = running && mapping.header->card.pid == getpid();
+    if (was_running || !running)
+        stop(PUBLISHER_LEAVE);
+    return was_running;
 }
 
 bool thread_configure(void)
@@ -113,10 +125,21 @@ bool thread_configure(void)
     return !pthread_key_create(&keeper, keeper_left) && !pthread_setspecific(keeper, &keeper);
 }
 
+/* Starting a thread calls calloc. An allocator of the program's own may have zones in it, and so
+ * may be in the middle of the very call that starts us. */
+void thread_allow(void)
+{
+    Dl_info allocator;
+    Dl_info libc;
+    allowed = dladdr((void *)calloc, &allocator) && dladdr((void *)gnu_get_libc_version, &libc) &&
+              allocator.dli_fbase == libc.dli_fbase;
+}
+
 void thread_start(void)
 {
-    if (order != PUBLISHER_GO_ON)
+    if (!allowed || tried || order != PUBLISHER_GO_ON)
         return;
+    tried = true;
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
@@ -152,7 +175,7 @@ void thread_after_fork_in_parent(void)
 void thread_after_fork_in_child(void)
 {
     loading = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    loading_held = false;
+    loading_held = tried = false;
     running = false;
     publishing = false;
     order = PUBLISHER_GO_ON;

@@ -6,8 +6,14 @@
 
 bool thread_configure(void);
 
+/* Called once the library is loaded. Until then no thread is started. */
+void thread_allow(void);
+
 /* With the process lock held. If there can be no thread, viewers start a publisher process. */
 void thread_start(void);
+
+/* Ends the thread for good. Returns whether there was one. */
+bool thread_dismiss(void);
 
 /* At exit: gives viewers, if there are any, a moment to receive the last events. */
 void thread_finish(void);

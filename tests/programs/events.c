@@ -132,6 +132,34 @@ static void recurse(long depth)
     repeat_zone("after", 1);
 }
 
+static void branch(long depth)
+{
+    ZT_FUNCTION();
+    spin(300);
+    for (int side = 0; depth > 1 && side < 2; side++)
+        branch(depth - 1);
+}
+
+/* About a million calls, in trees of that depth. */
+static void trees(long depth)
+{
+    for (long i = 0; i < 1L << (20 - depth); i++) {
+        ZT_ZONE("tree");
+        branch(depth);
+    }
+}
+
+/* A hot zone, one of whose calls takes a second. */
+static void hiccup(long count)
+{
+    ZT_ZONE("main");
+    for (long i = count; i >= 0; i--) {
+        ZT_ZONE("hot");
+        if (!i)
+            sleep(1);
+    }
+}
+
 static void unbalanced(long unused)
 {
     (void)unused;
@@ -190,5 +218,6 @@ static void keeps_errno(long count)
 }
 
 SCENARIO_MAIN(SCENARIO(basic), SCENARIO(obey), SCENARIO(forever), SCENARIO(everything),
-              SCENARIO(known_cost), SCENARIO(empty), SCENARIO(recurse), SCENARIO(unbalanced),
-              SCENARIO(many_names), SCENARIO(echo), SCENARIO(keeps_errno))
+              SCENARIO(known_cost), SCENARIO(empty), SCENARIO(recurse), SCENARIO(trees),
+              SCENARIO(hiccup), SCENARIO(unbalanced), SCENARIO(many_names), SCENARIO(echo),
+              SCENARIO(keeps_errno))

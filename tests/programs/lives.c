@@ -1,6 +1,7 @@
 /* Programs that start, fork and end in awkward ways. */
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -85,6 +86,51 @@ static void forked_server(long unused)
         return;
     }
     repeat_zone("parent", 1);
+    for (long count; (count = next_order()) >= 0;)
+        repeat_zone("call", count);
+}
+
+/* Once told to, becomes a daemon that records only later. */
+static void daemonise(long unused)
+{
+    (void)unused;
+    repeat_zone("start", 1);
+    next_order();
+    if (fork())
+        return;
+    usleep(500000);
+    repeat_zone("serve", 7);
+}
+
+static void brood(long children)
+{
+    repeat_zone("parent", 1);
+    while (next_order() >= 0) {
+        for (long i = 0; i < children; i++) {
+            if (!fork()) {
+                repeat_zone("child", 200000);
+                _exit(0);
+            }
+            wait(NULL);
+        }
+    }
+}
+
+static void drops_root(long unused)
+{
+    (void)unused;
+    if (setuid(12345) == 0 && fork() == 0)
+        repeat_zone("worker", 1);
+    wait(NULL);
+}
+
+static void new_namespace(long unused)
+{
+    (void)unused;
+    repeat_zone("before", 1);
+    next_order();
+    if (unshare(CLONE_NEWUSER))
+        exit(1);
     for (long count; (count = next_order()) >= 0;)
         repeat_zone("call", count);
 }
@@ -228,6 +274,8 @@ static void chatty(long unused)
     pause();
 }
 
-SCENARIO_MAIN(SCENARIO(brief), SCENARIO(forks), SCENARIO(orphan), SCENARIO(forked_server),
-              SCENARIO(short_threads), SCENARIO(edges), SCENARIO(plugin), SCENARIO(hostile),
-              SCENARIO(main_leaves), SCENARIO(closes_stdout), SCENARIO(signals), SCENARIO(chatty))
+SCENARIO_MAIN(SCENARIO(brief), SCENARIO(forks), SCENARIO(orphan), SCENARIO(daemonise),
+              SCENARIO(brood), SCENARIO(drops_root), SCENARIO(new_namespace),
+              SCENARIO(forked_server), SCENARIO(short_threads), SCENARIO(edges), SCENARIO(plugin),
+              SCENARIO(hostile), SCENARIO(main_leaves), SCENARIO(closes_stdout), SCENARIO(signals),
+              SCENARIO(chatty))

@@ -38,7 +38,7 @@ struct zt_slot {
     uint32_t rate;    /* time 1 call in this many; 0 before the first call */
     uint32_t applied;
     uint32_t weight;
-    uint32_t rest;
+    uint32_t reserved;
 };
 
 struct zt_block {
