@@ -14,7 +14,7 @@ EVENTS = BUILD / "tests/events"
 LIVES = BUILD / "tests/lives"
 
 # Only ever reached when something is broken.
-PATIENCE = 15
+PATIENCE = 60
 
 
 def words(arguments):

@@ -49,6 +49,7 @@ static void add_tally(struct builder *builder, const struct tally *tally)
 static double scaled(const struct row *row, struct times times)
 {
     const struct sums *sums = &row->figures->sums;
+    times.weighted = fmax(times.weighted, 0); /* the clock's cost is known only roughly */
     if (sums->weight)
         times.weighted *= (row->count - (double)sums->exact) / (double)sums->weight;
     else if (sums->exact)
