@@ -123,7 +123,7 @@ $(EXAMPLE): examples/pipeline.c $(SHARED)
 demo:
 	@packaging/install-packages build
 	@$(MAKE) -s $(JOBS) all
-	$(COMMAND) run -- $(EXAMPLE)
+	@$(COMMAND) run -- $(EXAMPLE) || test $$? = 143 # stopped from the view
 
 test:
 	@packaging/install-packages build test

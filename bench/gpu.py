@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
-ROUNDS = 4
+ROUNDS = 9
 
 
 def output(command: list[str]) -> float:

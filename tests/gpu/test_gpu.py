@@ -120,6 +120,7 @@ class GpuTest(unittest.TestCase):
         time.sleep(2)
         for mode, traced in [("full", True), ("off", False), ("full", True)]:
             zonetop("set", program.pid, f"gpu={mode}")
+            time.sleep(0.3)  # for work that was already traced to be collected
             lines = records("--format", "jsonl", "-d", 0.5, "-n", 2, program.pid)
             zones = [line for line in lines if line["type"] == "zone"]
             self.assertIn("round", [zone["name"] for zone in zones])
