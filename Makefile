@@ -27,7 +27,7 @@ OWN_FLAGS := -std=gnu11 -I. -Ilibclient/include $(DEFINES) $(WARNINGS) -pthread
 OWN_FLAGS += -fno-tree-slp-vectorize
 
 VIEWER_PACKAGES := glib-2.0 jansson ncursesw
-VIEWER_FLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors --cflags-only-I $(VIEWER_PACKAGES)))
+VIEWER_FLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I $(VIEWER_PACKAGES) 2>/dev/null || :))
 VIEWER_LIBS = $(shell $(PKG_CONFIG) --libs $(VIEWER_PACKAGES)) -liberty -lm -ldl -pthread
 
 CUPTI_HEADER := $(firstword $(wildcard $(CUDA_HOME)/include/cupti.h $(CUDA_HOME)/extras/CUPTI/include/cupti.h))

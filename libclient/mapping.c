@@ -213,6 +213,7 @@ bool mapping_create(int folder, uint64_t job)
         if (header)
             munmap(header, first);
         unlinkat(folder, name.text, 0);
+        mapping.ledger->refused++;
         mapping_abandon();
         return false;
     }

@@ -31,7 +31,7 @@ uninstall:
 	for page in $(notdir $(MAN_PAGES)) $(MACRO_PAGES); do \
 		rm -f "$(DESTDIR)$(MANDIR)/man$${page##*.}/$$page"; done
 
-DIST_NAME := zonetop-$(VERSION)-linux-$(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+DIST_NAME := zonetop-$(VERSION)-linux-$(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null || :)))
 DIST_ROOT := $(BUILD)/dist/$(DIST_NAME)
 DIST_SHARE := $(DIST_ROOT)/share/zonetop
 DIST_BUNDLE_PREFIX := zonetop-

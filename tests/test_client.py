@@ -164,21 +164,22 @@ def test_an_unsafe_folder_is_left_alone(fault, folder, monkeypatch):
     assert "cannot use the runtime folder" in run(BUILD / "bin/zonetop", "ls", status=1).stderr
 
 
-def test_a_small_filesystem_keeps_seven_eighths(folder):
+@pytest.mark.parametrize("mebibytes, notice", [(24, "only counted"), (1, "not recorded at all")])
+def test_a_small_filesystem_keeps_seven_eighths(folder, mebibytes, notice):
     if run("unshare", "-rm", "true", status=None).returncode:
         pytest.skip("no mount namespaces here")
     folder.mkdir()
     script = f"""
-        mount -t tmpfs -o size=8m,mode=700 none {folder} || exit
+        mount -t tmpfs -o size={mebibytes}m,mode=700 none {folder} || exit
         {BUILD}/bin/zonetop record -o a.zt -- sh -c '
-            for i in $(seq 30); do (echo 100000; sleep 3) | {EVENTS} obey >/dev/null & done
+            for i in $(seq 40); do (echo 100000; sleep 3) | {EVENTS} obey >/dev/null & done
             sleep 2; du -sk {folder}; wait'
         {BUILD}/bin/zonetop report --format csv a.zt
     """
     done = run("unshare", "-rm", "sh", "-c", script)
-    assert int(done.stdout.split()[0]) <= 1024
-    assert "\ncall,cpu,3000000," in done.stdout
-    assert "only counted" in done.stderr
+    assert int(done.stdout.split()[0]) <= mebibytes * 1024 / 8
+    assert notice in done.stderr
+    assert ("\ncall,cpu,4000000," in done.stdout) == (notice == "only counted")
 
 
 def test_the_program_keeps_its_address_space():

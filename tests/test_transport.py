@@ -70,7 +70,7 @@ def test_a_stalled_viewer_loses_only_its_own_events_and_knows(start, launch):
     program = launch(EVENTS, "obey", env=os.environ | {"ZONETOP_ZONES": "all", "ZONETOP_OVERFLOW": "wait"})
     stalled, attentive = start(Viewer, program.pid), start(Viewer, program.pid)
     stalled.send_signal(signal.SIGSTOP)
-    calls = 30_000_000
+    calls = 70_000_000
     program.order(calls)
     attentive.await_count("call", calls)
     stalled.send_signal(signal.SIGCONT)

@@ -54,6 +54,7 @@ struct card {
 struct ledger {
     _Atomic int64_t bytes;
     _Atomic int64_t swept;                /* when, in seconds since the epoch */
+    _Atomic uint64_t refused;             /* processes that found no room even for a card */
     _Atomic uint32_t bells[LEDGER_BELLS]; /* by job; a shared bell only wakes someone early */
 };
 

@@ -1,5 +1,6 @@
 #include "libclient/publisher/publisher.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "libclient/publisher/control.h"
@@ -31,6 +32,7 @@ struct publisher {
     const char *folder_path;
     int folder;
     struct ledger *ledger;
+    uint64_t refused; /* as the ledger had it when we began */
     uint64_t job;
     struct feed *feeds;
     struct timebase timebases[2]; /* by whether the clock is the counter */
@@ -76,6 +78,12 @@ static void scan(struct publisher *publisher)
     for (struct feed *feed = publisher->feeds; feed; feed = feed->next)
         feed->dead = feed->dead || publisher->finishing || !lock_held(feed->file, LOCK_ALIVE);
     publisher->scanned = clock_now();
+    /* Those processes cannot speak for themselves. */
+    struct feed *oldest = publisher->feeds;
+    if (oldest && oldest->card.id != publisher->job &&
+        publisher->ledger->refused != publisher->refused)
+        snprintf(oldest->header->card.notice, CARD_NOTICE_SIZE,
+                 "the runtime folder is full: some processes are not recorded at all");
 }
 
 static void on_describe(void *context, uint64_t viewer, bool arrived)
@@ -121,6 +129,7 @@ static bool open_folder(struct publisher *publisher, const char **reason)
     ledger_unmap(publisher->ledger);
     publisher->folder = folder;
     publisher->ledger = ledger;
+    publisher->refused = ledger->refused;
     return true;
 }
 
