@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support import eventually, publishers
+from support import PATIENCE, eventually, publishers
 
 
 @pytest.fixture(autouse=True)
@@ -18,7 +18,10 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.setenv("ZONETOP_DIR", str(parent / "run"))
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     monkeypatch.chdir(tmp_path)
+    signal.signal(signal.SIGALRM, lambda *_: pytest.fail("the test hung"))
+    signal.alarm(10 * PATIENCE)
     yield parent / "run"
+    signal.alarm(0)
     eventually(lambda: not publishers())
     shutil.rmtree(parent)
 

@@ -49,10 +49,11 @@ void signals_restore(void)
     sigprocmask(SIG_SETMASK, &original_mask, NULL);
 }
 
-bool signals_ignored(int signal)
+bool signals_disowned(int signal)
 {
     struct sigaction action;
-    return sigaction(signal, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+    return signal == SIGHUP && sigaction(signal, NULL, &action) == 0 &&
+           action.sa_handler == SIG_IGN;
 }
 
 static void be_witness(int socket)

@@ -14,8 +14,8 @@ int signals_next(void);
 /* For a child, between fork and exec. */
 void signals_restore(void);
 
-/* Whether the signal was ignored when we started, as SIGHUP is under nohup. */
-bool signals_ignored(int signal);
+/* Whether it is SIGHUP and we run under nohup. */
+bool signals_disowned(int signal);
 
 /*
  * A signal sent to our whole process group has already reached a program that shares it, and one

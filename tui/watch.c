@@ -112,7 +112,7 @@ static void handle_signal(struct watch *watch, int signal)
         program_reap(program);
     else if (program->pid && !terminal_lost)
         program_forward(program, signal);
-    if (ending && !signals_ignored(signal))
+    if (ending && !signals_disowned(signal))
         watch->interrupted = signal;
 }
 

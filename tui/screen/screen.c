@@ -159,7 +159,7 @@ static bool wait_for_something(struct screen *screen)
     } else if (poll(polled, G_N_ELEMENTS(polled), clock_now() < app->flash_until ? 100 : -1) > 0 &&
                polled[1].revents) {
         int signal = signals_next();
-        return signal == SIGCHLD || signals_ignored(signal);
+        return signal == SIGCHLD || signals_disowned(signal);
     }
     return !(polled[0].revents & (POLLHUP | POLLERR | POLLNVAL));
 }
