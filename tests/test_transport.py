@@ -31,6 +31,9 @@ from support import (
     zonetop,
 )
 
+# Makes each call of the "obey" scenario two events and some nine bytes, so that socket queues fill.
+NOISY = 1
+
 
 @pytest.fixture(params=["thread", "process"])
 def launch(request, start):
@@ -67,15 +70,15 @@ def test_several_viewers_and_the_last_events(start, launch):
 
 
 def test_a_stalled_viewer_loses_only_its_own_events_and_knows(start, launch):
-    program = launch(EVENTS, "obey", env=os.environ | {"ZONETOP_ZONES": "all", "ZONETOP_OVERFLOW": "wait"})
+    program = launch(EVENTS, "obey", NOISY, env=os.environ | {"ZONETOP_ZONES": "all", "ZONETOP_OVERFLOW": "wait"})
     stalled, attentive = start(Viewer, program.pid), start(Viewer, program.pid)
     stalled.send_signal(signal.SIGSTOP)
-    calls = 70_000_000
+    calls = 12_000_000
     program.order(calls)
     attentive.await_count("call", calls)
     stalled.send_signal(signal.SIGCONT)
     stalled.await_count("call", calls)
-    eventually(lambda: sum(line["events"] for line in stalled.lines("status")) + stalled.lost() == calls + 1)
+    eventually(lambda: sum(line["events"] for line in stalled.lines("status")) + stalled.lost() == 2 * calls + 1)
     assert attentive.lost() == 0 < stalled.lost()
     assert any(line["estimated"] for line in stalled.zones("call"))
 
@@ -182,19 +185,21 @@ def test_counts_of_processes_that_ended_while_a_viewer_was_stalled(start):
     program.order(0)
     viewer.send_signal(signal.SIGCONT)
     program.finish()
-    assert (viewer.wait(), viewer.count("child")) == (0, 400 * 200_000)
+    assert (viewer.wait(), viewer.count("child")) == (0, 400 * 30_000)
     assert viewer.lost() > 0
 
 
 def test_a_program_that_ends_while_its_viewer_is_stalled(start):
-    program = start(Program, EVENTS, "obey", env=os.environ | {"ZONETOP_ZONES": "all", "ZONETOP_OVERFLOW": "wait"})
+    program = start(
+        Program, EVENTS, "obey", NOISY, env=os.environ | {"ZONETOP_ZONES": "all", "ZONETOP_OVERFLOW": "wait"}
+    )
     viewer = start(Viewer, program.pid)
     viewer.send_signal(signal.SIGSTOP)
-    program.send(30_000_000)
+    program.send(12_000_000)
     program.finish()
     viewer.send_signal(signal.SIGCONT)
-    assert (viewer.wait(), viewer.count("call")) == (0, 30_000_000)
-    assert sum(line["events"] for line in viewer.lines("status")) + viewer.lost() == 30_000_001
+    assert (viewer.wait(), viewer.count("call")) == (0, 12_000_000)
+    assert sum(line["events"] for line in viewer.lines("status")) + viewer.lost() == 24_000_001
 
 
 def test_a_purged_folder_is_rebuilt(start, launch, folder):

@@ -36,12 +36,12 @@ check: all $(UNIT_TESTS) $(TEST_PROGRAMS)
 check-gpu: all $(GPU_WORKLOADS)
 	ZONETOP_ROOT=$(abspath $(BUILD)) python3 tests/gpu/test_gpu.py -v
 
-sources = $(shell git ls-files --cached --others --exclude-standard $(1))
+sources = $(shell find bench examples gpu libclient tests trace transport tui -name $(1))
 TIDY_SOURCES = $(filter-out $(if $(CUPTI_HEADER),,gpu/%),$(call sources,'*.c'))
 
 lint:
 	@packaging/install-packages build lint
-	clang-format --dry-run --Werror $(call sources,'*.c' '*.h' '*.cu')
+	clang-format --dry-run --Werror $(call sources,'*.[ch]') $(call sources,'*.cu')
 	$(MAKE) -s $(JOBS) all BUILD=$(BUILD)/lint WERROR=-Werror
 	$(MAKE) -s -k $(JOBS) $(addprefix tidy/,$(TIDY_SOURCES))
 	shellcheck .ci/run packaging/install-packages packaging/bundle-libraries

@@ -44,13 +44,14 @@ static void basic(long steps)
 }
 
 /* Does as many calls as it is told to. */
-static void obey(long unused)
+static void obey(long noisy)
 {
-    (void)unused;
     ZT_ZONE("serve");
     for (long count; (count = next_order()) >= 0;) {
         for (long i = 0; i < count; i++) {
             ZT_ZONE("call");
+            if (noisy)
+                attach_noise();
             /* Uneven, so that its batches do not compress to nothing. */
             for (volatile unsigned spin = (unsigned)i * 2654435761U >> 27; spin; spin--)
                 continue;

@@ -108,7 +108,10 @@ static void brood(long children)
     while (next_order() >= 0) {
         for (long i = 0; i < children; i++) {
             if (!fork()) {
-                repeat_zone("child", 200000);
+                for (int call = 0; call < 30000; call++) {
+                    ZT_ZONE("child");
+                    attach_noise();
+                }
                 _exit(0);
             }
             wait(NULL);

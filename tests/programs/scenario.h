@@ -48,6 +48,14 @@ static inline void repeat_zone(const char *name, long count)
         ZT_END(ZT_BEGIN(name));
 }
 
+/* Attaches eight bytes that no compressor can shrink to the open zone. */
+static inline void attach_noise(void)
+{
+    static uint64_t state = 1;
+    state = state * 6364136223846793005U + 1442695040888963407U;
+    ZT_VALUE((double)state);
+}
+
 static inline void say(const char *line)
 {
     puts(line);
