@@ -78,6 +78,7 @@ static const struct table_column status_columns[] = {
     {"ring_fill", "RING", VALUE_SHARE, ANYWHERE, 0, PROCESS(fill)},
     {"lag_ns", "LAG", VALUE_TIME, ANYWHERE, 0, PROCESS(lag)},
     {"lost", "LOST", VALUE_COUNT, ANYWHERE, 0, PROCESS(lost)},
+    {"overhead_estimated", "", VALUE_FLAG, IN_DATA, 0, PROCESS(estimated)},
     {0},
 };
 

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #define DEFAULT_SPAN (100 * MILLISECOND)
 #define NARROWEST_SPAN 20
@@ -308,9 +309,12 @@ static void draw_label(const struct app *app, struct rect label, const struct la
     const struct lane *lane = trace_lane(app->trace, row->lane);
     draw_text(&label, styles.accent, cursor ? glyphs->right : " ");
     rect_cut_right(&label, 1);
-    if (named && app->stats->processes->len > 1)
-        draw_right(&label, styles.faint, " %" PRId64,
-                   trace_process(app->trace, lane->is.process)->is.pid);
+    /* A thread that was never named has its process's name, like all its siblings. */
+    const struct process *process = trace_process(app->trace, lane->is.process);
+    if (named && lane->is.kind == LANE_THREAD && strcmp(lane->name, process->name) == 0)
+        draw_right(&label, styles.faint, " %" PRIu64, lane->is.tid);
+    else if (named && app->stats->processes->len > 1)
+        draw_right(&label, styles.faint, " %" PRId64, process->is.pid);
     if (named)
         draw_text(&label,
                   lane->is.kind == LANE_QUEUE    ? styles.accent
