@@ -101,7 +101,7 @@ static inline void add(struct sketch *sketch, uint32_t lane, uint32_t depth, str
         g_array_append_vals(row, stroke, 1);
 }
 
-void sketch_add(struct sketch *sketch, struct stroke stroke)
+static void sketch_add(struct sketch *sketch, struct stroke stroke)
 {
     add(sketch, stroke.row / DEPTH_LIMIT, stroke.row % DEPTH_LIMIT, &stroke);
 }

@@ -48,8 +48,7 @@ struct sketch {
 struct sketch *sketch_new(int64_t resolution);
 void sketch_free(struct sketch *sketch);
 
-/* Strokes of one row should come in order of time. */
-void sketch_add(struct sketch *sketch, struct stroke stroke);
+/* The calls of one row should come in order of time. */
 void sketch_add_span(struct sketch *sketch, const struct span *span);
 void sketch_add_calls(struct sketch *sketch, uint32_t lane, const struct plain_call *calls,
                       size_t count);

@@ -57,7 +57,7 @@ void figures_merge(struct figures *into, const struct figures *from)
     }
 }
 
-void load_merge(struct load *into, const struct load *from)
+static void load_merge(struct load *into, const struct load *from)
 {
     into->covered += from->covered;
     into->busy += from->busy;

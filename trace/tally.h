@@ -129,7 +129,6 @@ static inline struct caller *figures_caller(struct figures *figures, uint32_t na
     return figures_add_caller(figures, name);
 }
 
-void load_merge(struct load *into, const struct load *from);
 void health_merge(struct health *into, const struct health *from);
 
 #endif
