@@ -19,7 +19,10 @@
 #define NAME_OTHER 0          /* the zone "(other)" */
 #define PLACE_NONE UINT64_MAX /* of a batch or a sketch that is not in a file */
 #define LANE_LIMIT 8192
-#define RECENT_TALLIES 5
+
+/* With the current one, these make the last five seconds. */
+#define RECENT_TALLIES 9
+#define RECENT_TALLY_TIME (SECOND / 2)
 
 struct name {
     char *text;

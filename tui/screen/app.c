@@ -50,7 +50,7 @@ struct phrase app_window(const struct app *app)
     struct phrase phrase = {"whole run"};
     if (!app->whole_run)
         g_snprintf(phrase.text, sizeof phrase.text, "last %.0f s",
-                   CLAMP(app->stats->duration / SECOND, 1, RECENT_TALLIES));
+                   MAX(app->stats->duration / SECOND, 1));
     return phrase;
 }
 

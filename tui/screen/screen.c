@@ -109,7 +109,7 @@ static void follow_time(struct screen *screen)
     struct app *app = &screen->app;
     int64_t now = clock_now();
     bool running = trace_running(app->trace);
-    if (running && now - screen->cut >= SECOND)
+    if (running && now - screen->cut >= RECENT_TALLY_TIME)
         trace_cut(app->trace, screen->cut = now);
     if (app->paused)
         return;
