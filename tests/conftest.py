@@ -19,7 +19,7 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     monkeypatch.chdir(tmp_path)
     signal.signal(signal.SIGALRM, lambda *_: pytest.fail("the test hung"))
-    signal.alarm(10 * PATIENCE)
+    signal.alarm(4 * PATIENCE)
     yield parent / "run"
     signal.alarm(0)
     eventually(lambda: not publishers())

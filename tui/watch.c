@@ -126,8 +126,13 @@ void watch_pump(struct watch *watch, int64_t timeout, struct pollfd *other)
         poll(polled, G_N_ELEMENTS(polled), (int)(MAX(timeout, 0) / MILLISECOND) + 1);
     if (other)
         other->revents = polled[1].revents;
-    for (int signal; polled[0].revents && (signal = signals_next());)
-        handle_signal(watch, signal);
+    /* All are taken before any is handled, or one left pending would swallow its next sending. */
+    int arrived[NSIG];
+    int count = 0;
+    while (polled[0].revents && count < NSIG && (arrived[count] = signals_next()))
+        count++;
+    for (int i = 0; i < count; i++)
+        handle_signal(watch, arrived[i]);
 }
 
 bool watch_over(const struct watch *watch)
