@@ -36,6 +36,15 @@ struct thread_label {
     char name[THREAD_NAME_SIZE];
 };
 
+/* The sizes of events in a ring, tag included. */
+#define LABEL_WORDS (1 + WORDS(sizeof(struct thread_label)))
+
+/* Text is followed by room for the NUL that vsnprintf writes. */
+static inline size_t record_words(size_t fields, size_t length)
+{
+    return 2 + fields + (length ? WORDS(length + 1) : 0);
+}
+
 /* A track is a thread's place in the mapping. When the thread ends, the next new one takes over
  * the track, ring and all, and writes its own label into the ring. */
 struct track {

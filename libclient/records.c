@@ -17,12 +17,6 @@ static struct track *watched_track(void)
     return track && ZT_LOAD_(track->hot.watched) ? track : NULL;
 }
 
-/* Text is followed by room for the NUL that vsnprintf writes. */
-static size_t record_words(size_t fields, size_t length)
-{
-    return 2 + fields + (length ? WORDS(length + 1) : 0);
-}
-
 /* Returns where the fields go, with the text after them. */
 static inline uint64_t *record_claim(struct track *track, uint32_t kind, size_t fields,
                                      size_t length)

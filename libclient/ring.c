@@ -9,8 +9,6 @@
 #include "libclient/track.h"
 #include "transport/bell.h"
 
-#define LABEL_WORDS (1 + WORDS(sizeof(struct thread_label)))
-
 #define REFUSALS 4096
 #define LOSSES_A_CHECK (1U << 20)
 

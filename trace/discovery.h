@@ -4,6 +4,7 @@
 
 #include <glib.h>
 
+#include "transport/clock.h"
 #include "transport/folder.h"
 
 struct discovery {
@@ -33,6 +34,10 @@ char *discovery_check_target(struct discovery *discovery, const char *target);
 
 /* Starts a publisher process that belongs to no one. Returns NULL, or the reason for failure. */
 char *discovery_start_publisher(const struct discovery *discovery, uint64_t job);
+
+/* How long to wait for a summoned publisher before insisting, and before giving up. */
+#define INSIST_AFTER (400 * MILLISECOND)
+#define ANSWER_LIMIT (3 * SECOND)
 
 /* Gets a publisher to serve the process's job, if none does. Wakes the process's own thread if it
  * has one, unless `insist`, which is for a process that may be stopped. */

@@ -10,8 +10,6 @@
 #include "transport/socket.h"
 
 #define SCAN_INTERVAL (100 * MILLISECOND)
-#define INSIST_AFTER (400 * MILLISECOND)
-#define ANSWER_LIMIT (3 * SECOND)
 
 /* How long to read without a look at anything else. */
 #define SLICE (10 * MILLISECOND)

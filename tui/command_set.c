@@ -9,9 +9,6 @@
 #include "tui/commands.h"
 #include "tui/install.h"
 
-#define INSIST_AFTER (400 * MILLISECOND)
-#define ANSWER_LIMIT (3 * SECOND)
-
 struct answer {
     char *settings;
     char *error;

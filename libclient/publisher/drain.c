@@ -161,7 +161,7 @@ static size_t read_record(struct run *run, const uint64_t *word, size_t availabl
     uint64_t sizes = word[1];
     struct record record = {
         .kind = (uint32_t)(*word & 0xff), .fields = sizes & 0xff, .length = sizes >> 8};
-    size_t words = 2 + record.fields + (record.length ? WORDS(record.length + 1) : 0);
+    size_t words = record_words(record.fields, record.length);
     struct record_traits traits = record_traits(record.kind);
     if (record.fields > RECORD_FIELDS || words > available || traits.rank == RANK_NONE)
         return available;
@@ -204,12 +204,11 @@ static size_t read_event(struct run *run, const uint64_t *word, size_t available
 /* Returns the first word not read, which is `end` unless the batch filled up. */
 static const uint64_t *read_words(struct run *run, const uint64_t *word, const uint64_t *end)
 {
-    const size_t label_words = 1 + WORDS(sizeof(struct thread_label));
     while (word < end && encoder_size(&run->feed->encoder) < ENCODER_TARGET) {
-        if ((*word & 0xffff) == TAG_THREAD && (size_t)(end - word) >= label_words) {
+        if ((*word & 0xffff) == TAG_THREAD && (size_t)(end - word) >= LABEL_WORDS) {
             close_run(run);
             memcpy(&run->track->read_label, word + 1, sizeof(struct thread_label));
-            word += label_words;
+            word += LABEL_WORDS;
             continue;
         }
         if (!run->open)

@@ -218,7 +218,7 @@ static bool needed(struct publisher *publisher, int64_t now)
     return now <= publisher->needed_until;
 }
 
-/* Sleeps so that the next pass finds a few blocks: enough to be cheap, few enough to stay in the
+/* Sleeps so that the next pass finds about a block: enough to be cheap, few enough to stay in the
  * cache. Only a long sleep can be cut short, because ringing the bell costs the program time. */
 static int64_t rest(struct publisher *publisher, int64_t nap, uint64_t words)
 {
