@@ -120,12 +120,13 @@ static bool try_for_room(struct track *track, size_t words, enum rank rank)
     return backlog(track) + !fits <= allowance(rank) && (fits || begin_block(track));
 }
 
-/* Waits only while the publisher shows signs of life, and not again once it has stopped. */
+/* Waits only while the publisher shows signs of life, and not again once it has stopped. A
+ * lone block is never handed back, so there is no waiting for that. */
 static bool wait_for_room(struct track *track, size_t words, enum rank rank)
 {
     uint64_t heartbeat = mapping.header->heartbeat;
     if (setting(SETTING_OVERFLOW) != OVERFLOW_WAIT || track->given_up_at == heartbeat + 1 ||
-        backlog(track) < 2)
+        blocks_owned(track) < 2)
         return false;
     int error = errno;
     int64_t start = clock_now();
