@@ -41,7 +41,7 @@ CLIENT_CORE := $(filter-out libclient/load.c libclient/publisher/main.c $(VIEWER
 	$(wildcard libclient/*.c libclient/publisher/*.c transport/*.c))
 CLIENT_OBJECTS := $(call objects,$(CLIENT_CORE) libclient/load.c)
 TRACE_OBJECTS := $(call objects,$(wildcard trace/*.c) $(filter-out transport/server.c,$(wildcard transport/*.c)))
-TUI_OBJECTS := $(call objects,$(wildcard tui/*.c tui/screen/*.c))
+TUI_OBJECTS := $(call objects,$(wildcard tui/*.c tui/screen/*.c gpu/nvml/*.c))
 CUDA_OBJECTS := $(call objects,$(wildcard gpu/cuda/*.c))
 
 COMMAND := $(BUILD)/bin/zonetop
@@ -76,9 +76,9 @@ help:
 	@echo "make dist       build a relocatable tarball"
 	@echo "make install    install under PREFIX ($(PREFIX)); also uninstall, clean"
 
-$(BUILD)/obj/trace/%.o $(BUILD)/obj/tui/%.o: PART_FLAGS = $(VIEWER_FLAGS)
+$(BUILD)/obj/trace/%.o $(BUILD)/obj/tui/%.o $(BUILD)/obj/gpu/nvml/%.o: PART_FLAGS = $(VIEWER_FLAGS)
 $(BUILD)/obj/libclient/%.o $(BUILD)/obj/transport/%.o: PART_FLAGS = -fPIC -fvisibility=hidden
-$(BUILD)/obj/gpu/%.o: PART_FLAGS = -fPIC -fvisibility=hidden $(CUDA_FLAGS)
+$(BUILD)/obj/gpu/cuda/%.o: PART_FLAGS = -fPIC -fvisibility=hidden $(CUDA_FLAGS)
 
 $(BUILD)/obj/%.o: %.c $(BUILD)/flags
 	@mkdir -p $(@D)
@@ -112,9 +112,9 @@ $(PUBLISHER): $(call objects,$(CLIENT_CORE) libclient/publisher/main.c)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ -ldl -pthread -o $@
 
-$(BUILD)/lib/zonetop/libzonetop-cuda.so: $(CUDA_OBJECTS) $(SHARED)
+$(BUILD)/lib/zonetop/libzonetop-cuda.so: $(CUDA_OBJECTS)
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,nodelete,-rpath,'$$ORIGIN/..' $^ -ldl -pthread -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,nodelete,-z,now,-z,defs $^ -ldl -pthread -o $@
 
 $(EXAMPLE): examples/pipeline.c $(SHARED)
 	@mkdir -p $(@D)

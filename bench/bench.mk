@@ -42,5 +42,5 @@ endif
 bench: all $(BENCH_PROGRAMS)
 	python3 bench/cpu.py $(BUILD) '$(TRACY_PREFIX)' $(ONLY)
 
-bench-gpu: all $(GPU_WORKLOADS)
-	python3 bench/gpu.py $(COMMAND) $(GPU_WORKLOADS)
+bench-gpu: all $(GPU_PROGRAMS)
+	python3 bench/gpu.py $(COMMAND) $(BUILD)/tests/gpu $(ONLY)

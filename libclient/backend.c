@@ -1,40 +1,113 @@
 #include "libclient/backend.h"
 
+#include <dlfcn.h>
+#include <string.h>
+
 #include "libclient/mapping.h"
+#include "libclient/nvtx.h"
 #include "libclient/process.h"
+#include "libclient/records.h"
 #include "libclient/sites.h"
 #include "libclient/track.h"
+#include "libclient/zones.h"
 
-uint32_t zt_backend_site(enum site_kind kind, const char *name, uint32_t line)
+static void end(zt_zone zone)
 {
-    return sites_find(kind, name, "", line);
+    zt_end(zone);
 }
 
-uint32_t zt_backend_gpu_mode(void)
+static uint32_t innermost(void)
 {
-    if (!track_get() || !mapping.header->card.watched)
-        return GPU_OFF;
-    return mapping.header->setting[SETTING_GPU];
+    const struct zt_track *track = zt_current;
+    return track->depth ? track->stack[track->depth - 1] : 0;
 }
 
-void zt_backend_charge(uint64_t nanoseconds)
+static void count(uint32_t site, uint64_t calls)
 {
-    if (track_get())
-        mapping.header->hooks += nanoseconds;
+    struct track *track = track_get();
+    if (!track || !ZT_LOAD_(track->hot.watched))
+        return;
+    site = track_reach(track, site);
+    ZT_STORE_(track->hot.slots[site].skipped, track->hot.slots[site].skipped + calls);
 }
 
-void zt_backend_lose(uint64_t events)
+static void lose(uint64_t events)
 {
     struct track *track = track_get();
     if (track)
         track_add(&track->lost, events);
 }
 
-void zt_backend_notice(const char *text)
+static bool settings(struct settings *in_force)
+{
+    if (!track_get())
+        return false;
+    for (int id = 0; id < SETTING_COUNT; id++)
+        in_force->value[id] = mapping.header->setting[id];
+    return mapping.header->card.watched;
+}
+
+static void status(const uint32_t field[GPU_STATUS_FIELDS], uint64_t cost)
+{
+    if (!track_get())
+        return;
+    for (int i = 0; i < GPU_STATUS_FIELDS; i++)
+        mapping.header->gpu_status[i] = field[i];
+    mapping.header->hooks += cost;
+}
+
+static void notice(const char *text)
 {
     struct process_guard guard;
     if (!track_get() || !process_lock(&guard))
         return;
     mapping_notice(text);
     process_unlock(&guard);
+}
+
+static const struct backend own = {.version = BACKEND_VERSION,
+                                   .site = sites_find,
+                                   .begin = zones_begin,
+                                   .end = end,
+                                   .innermost = innermost,
+                                   .value = zt_value,
+                                   .record = records_write,
+                                   .submit = records_submit,
+                                   .count = count,
+                                   .lose = lose,
+                                   .settings = settings,
+                                   .status = status,
+                                   .notice = notice,
+                                   .attach_nvtx = nvtx_attach};
+
+const struct backend *zt_backend(const struct backend *offer)
+{
+    static const struct backend *_Atomic chosen;
+    if (offer && strcmp(offer->version, own.version) != 0)
+        return NULL;
+    const struct backend *nothing = NULL;
+    atomic_compare_exchange_strong(&chosen, &nothing, offer ? offer : &own);
+    return chosen;
+}
+
+void backend_offer(void)
+{
+    Dl_info self;
+    void *shared = dladdr(&own, &self) && strcmp(basename(self.dli_fname), SONAME) == 0
+                       ? NULL
+                       : dlopen(SONAME, RTLD_LAZY | RTLD_NOLOAD);
+    __typeof__(zt_backend) *other = shared ? dlsym(shared, "zt_backend") : NULL;
+    if (other)
+        other(&own);
+    else
+        dlerror();
+}
+
+/* Called by each module that has NVTX compiled in, when NVTX_INJECTION64_PATH names this library.
+ */
+ZT_API_ int InitializeInjectionNvtx2(nvtx_exports *exports);
+
+int InitializeInjectionNvtx2(nvtx_exports *exports)
+{
+    return zt_backend(NULL)->attach_nvtx(exports);
 }

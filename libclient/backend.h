@@ -1,6 +1,9 @@
 /*
- * What libzonetop offers its own GPU modules. It is exported under a private version and changes
- * with every release. Like the macros, no call fails or changes errno.
+ * What the client offers its own GPU modules. It changes with every release. Like the macros, no
+ * call fails or changes errno.
+ *
+ * It is a table because a process may hold two copies of the client, one linked statically and one
+ * preloaded. Launches and NVTX ranges must go to the copy that has the program's zones.
  */
 #ifndef LIBCLIENT_BACKEND_H
 #define LIBCLIENT_BACKEND_H
@@ -8,20 +11,71 @@
 #include <zonetop.h>
 
 #include "transport/events.h"
+#include "transport/folder.h"
 #include "transport/settings.h"
 
-ZT_API_ uint32_t zt_backend_site(enum site_kind kind, const char *name, uint32_t line);
-ZT_API_ void zt_backend_record(enum record_kind kind, const uint64_t *field, size_t fields);
+#define BACKEND_VERSION VERSION "/2"
+#define ORIGIN_DEPTH 24
 
-/* The `gpu` setting, or GPU_OFF while nobody is watching. */
-ZT_API_ uint32_t zt_backend_gpu_mode(void);
+/* Where work was launched from. Of a deeper stack, the outer zones and the innermost are kept. */
+struct origin {
+    uint32_t thread;
+    uint32_t depth;
+    uint16_t zones[ORIGIN_DEPTH];
+};
 
-/* Adds to the process's overhead. Threads are summed, as those that feed a GPU mostly take turns.
- */
-ZT_API_ void zt_backend_charge(uint64_t nanoseconds);
-ZT_API_ void zt_backend_lose(uint64_t events);
+/* Memory that another CPU has read is slow to write, and the driver's next fence would wait for
+ * that. Asked for a launch ahead, it comes in the driver's own time. */
+static inline void prefetch_for_writing(const void *start, size_t size)
+{
+    for (const char *line = start; line < (const char *)start + size; line += 64) {
+#ifdef __x86_64__
+        __asm__("prefetchw (%0)" : : "r"(line));
+#else
+        __builtin_prefetch(line, 1);
+#endif
+    }
+}
 
-/* Tells viewers why something is not being recorded. */
-ZT_API_ void zt_backend_notice(const char *text);
+typedef const void *nvtx_exports(uint32_t table);
+
+struct backend {
+    const char *version;
+    uint32_t (*site)(enum site_kind kind, const char *name, const char *file, uint32_t line);
+    zt_zone (*begin)(uint32_t site);
+    void (*end)(zt_zone zone);
+    uint32_t (*innermost)(void); /* the site of the open zone, or 0 */
+    void (*value)(double value); /* as ZT_VALUE */
+    void (*record)(enum record_kind kind, const uint64_t *field, size_t fields, const void *text,
+                   size_t length);
+
+    /* Fills in the origin and SUBMIT_ZONE, and records the submission if its device is known. */
+    void (*submit)(uint64_t field[SUBMIT_FIELDS], struct origin *origin);
+
+    /* Adds calls that have no record. */
+    void (*count)(uint32_t site, uint64_t calls);
+    void (*lose)(uint64_t events);
+
+    /* Those in force. Returns whether anybody is watching. */
+    bool (*settings)(struct settings *settings);
+
+    /* Takes the fields from STATUS_GPU_STATE on, and nanoseconds to add to the overhead. */
+    void (*status)(const uint32_t field[GPU_STATUS_FIELDS], uint64_t cost);
+
+    /* Tells viewers why something is not being recorded. */
+    void (*notice)(const char *text);
+    int (*attach_nvtx)(nvtx_exports *exports);
+};
+
+/* The table that modules are to use. An `offer` of the same version becomes that, if it comes
+ * before any module has asked. */
+ZT_API_ const struct backend *zt_backend(const struct backend *offer);
+
+/* Offers this copy's table to the shared library, if that is another copy. */
+void backend_offer(void);
+
+/* What a module exports, for a client that loads it into a program that is already running. */
+#define MODULE_START "zonetop_module_start"
+typedef void module_start(const struct backend *backend);
 
 #endif

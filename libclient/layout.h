@@ -45,6 +45,13 @@ static inline size_t record_words(size_t fields, size_t length)
     return 2 + fields + (length ? WORDS(length + 1) : 0);
 }
 
+/* An NVTX range that was pushed. */
+struct pushed {
+    uint16_t site;
+    uint8_t depth;
+    uint8_t domain;
+};
+
 /* A track is a thread's place in the mapping. When the thread ends, the next new one takes over
  * the track, ring and all, and writes its own label into the ring. */
 struct track {
@@ -57,6 +64,8 @@ struct track {
     bool counter; /* whether the clock is the CPU's own counter */
     uint64_t random;
     uint8_t outer_inline_depth[DEPTH_LIMIT]; /* what a sampled zone at each depth replaced */
+    struct pushed pushed[DEPTH_LIMIT];
+    uint32_t push_count; /* those past the limit included */
 
     struct zt_block *_Atomic first; /* the ring's first block ever */
     struct zt_block *oldest;
@@ -106,7 +115,9 @@ struct header {
     _Atomic uint32_t setting[SETTING_COUNT]; /* in force */
     struct track *_Atomic tracks;
     struct site_entry *_Atomic sites;
-    _Atomic uint64_t uncounted;          /* events of threads that could get no track */
+    _Atomic uint64_t uncounted; /* events of threads that could get no track */
+    _Atomic uint32_t gpu_status[GPU_STATUS_FIELDS];
+    _Atomic uint32_t gpu_bell;           /* rung when the process comes to be watched */
     _Alignas(64) _Atomic uint64_t hooks; /* nanoseconds that GPU hooks have cost, on any thread */
     _Alignas(64) _Atomic uint64_t heartbeat;
 };

@@ -4,7 +4,9 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "libclient/backend.h"
 #include "libclient/mapping.h"
+#include "libclient/modules.h"
 #include "libclient/process.h"
 #include "libclient/publisher/thread.h"
 #include "transport/folder.h"
@@ -37,8 +39,11 @@ __attribute__((constructor(101))) static void on_load(void)
     stay_loaded();
     keep_line_buffering();
     thread_allow();
+    backend_offer();
     if (process_join() && mapping.header->card.active)
         process_activate(); /* an earlier constructor had zones */
+    if (mapping.header)
+        modules_notice_rival();
     process_unlock(&guard);
 }
 

@@ -1,10 +1,10 @@
-/* Everything that the program records besides zones. */
+#include "libclient/records.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "libclient/backend.h"
 #include "libclient/ring.h"
 #include "libclient/sites.h"
 #include "libclient/track.h"
@@ -28,16 +28,24 @@ static inline uint64_t *record_claim(struct track *track, uint32_t kind, size_t 
     return words + 2;
 }
 
-static inline void write_fields(struct track *track, uint32_t kind, const uint64_t *field,
-                                size_t fields)
+static inline void write_record(struct track *track, uint32_t kind, const uint64_t *field,
+                                size_t fields, const void *text, size_t length)
 {
-    uint64_t *words = record_claim(track, kind, fields, 0);
+    uint64_t *words = record_claim(track, kind, fields, length);
     if (words) {
         memcpy(words, field, fields * sizeof *field);
-        ring_commit(track, record_words(fields, 0), TAG_RECORD + kind);
+        if (length)
+            memcpy(words + fields, text, length);
+        ring_commit(track, record_words(fields, length), TAG_RECORD + kind);
     } else if (record_traits(kind).counted) {
         track_count(track, track_reach(track, (uint32_t)field[0]));
     }
+}
+
+static inline void write_fields(struct track *track, uint32_t kind, const uint64_t *field,
+                                size_t fields)
+{
+    write_record(track, kind, field, fields, NULL, 0);
 }
 
 /* Long text is formatted a second time, straight into the ring: the thread's stack may be small. */
@@ -125,9 +133,26 @@ void zt_frame(struct zt_site *site, const char *name, int constant)
         write_fields(track, RECORD_FRAME, field, FRAME_FIELDS);
 }
 
-void zt_backend_record(enum record_kind kind, const uint64_t *field, size_t fields)
+void records_write(enum record_kind kind, const uint64_t *field, size_t fields, const void *text,
+                   size_t length)
 {
     struct track *track = watched_track();
     if (track)
-        write_fields(track, kind, field, fields);
+        write_record(track, kind, field, fields, text, length);
+}
+
+void records_submit(uint64_t field[SUBMIT_FIELDS], struct origin *origin)
+{
+    struct track *track = watched_track();
+    uint32_t depth = track ? track->hot.depth : 0;
+    origin->thread = track ? (uint32_t)track->label.tid : 0;
+    origin->depth = depth < ORIGIN_DEPTH ? depth : ORIGIN_DEPTH;
+    if (depth) {
+        memcpy(origin->zones, track->hot.stack, sizeof origin->zones);
+        field[SUBMIT_ZONE] = origin->zones[origin->depth - 1] = track->hot.stack[depth - 1];
+    }
+    if (!track || !field[GPU_DEVICE])
+        return;
+    write_fields(track, RECORD_GPU_SUBMIT, field, SUBMIT_FIELDS);
+    prefetch_for_writing(track->hot.block->words + track->hot.block->used + 8, 128);
 }

@@ -103,13 +103,30 @@ static uint32_t add(const struct name *_Atomic *bucket, const struct key *key)
     return entry->id;
 }
 
+static const struct name *_Atomic *make_key(struct key *key, enum site_kind kind, const char *name,
+                                            const char *file, uint32_t line)
+{
+    *key = (struct key){.kind = kind, .line = line, .name = name ? name : "(null)", .file = file};
+    key->name_length = strnlen(key->name, TEXT_LIMIT);
+    key->file_length = strnlen(file, FILE_LIMIT);
+    return &buckets[(XXH3_64bits(key->name, key->name_length) + line) % BUCKETS];
+}
+
+uint32_t sites_known(enum site_kind kind, const char *name, const char *file, uint32_t line)
+{
+    struct key key;
+    return look_up(make_key(&key, kind, name, file, line), &key);
+}
+
+const char *sites_name(uint32_t id)
+{
+    return id > SITE_OTHER && id < next_id ? names[id]->text : "(other)";
+}
+
 uint32_t sites_find(enum site_kind kind, const char *name, const char *file, uint32_t line)
 {
-    struct key key = {.kind = kind, .line = line, .name = name ? name : "(null)", .file = file};
-    key.name_length = strnlen(key.name, TEXT_LIMIT);
-    key.file_length = strnlen(file, FILE_LIMIT);
-    const struct name *_Atomic *bucket =
-        &buckets[(XXH3_64bits(key.name, key.name_length) + line) % BUCKETS];
+    struct key key;
+    const struct name *_Atomic *bucket = make_key(&key, kind, name, file, line);
     uint32_t id = look_up(bucket, &key);
     if (id)
         return id;

@@ -8,7 +8,11 @@
  * that it has seen. */
 uint32_t sites_find(enum site_kind kind, const char *name, const char *file, uint32_t line);
 
-/* The same for a macro's site, which remembers the id if its name cannot change. */
+/* 0 if sites_find() has not seen it. */
+uint32_t sites_known(enum site_kind kind, const char *name, const char *file, uint32_t line);
+const char *sites_name(uint32_t id);
+
+/* sites_find() for a macro's site, which remembers the id if its name cannot change. */
 static inline uint32_t sites_resolve(enum site_kind kind, struct zt_site *site, const char *name,
                                      bool constant)
 {

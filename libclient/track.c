@@ -27,6 +27,7 @@ static void release(void *data)
     if (&track->hot != zt_current || !process_lock(&guard))
         return;
     zt_end((zt_zone){0});
+    track->push_count = 0;
     zt_current = &track_none;
     track->next_idle = idle_tracks;
     idle_tracks = track;

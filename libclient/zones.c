@@ -4,6 +4,8 @@
  * Each call of a sampled site is timed with a chance of 1 in N, whatever became of the others, and
  * then carries weight N. So sums are unbiased whatever the period of the work.
  */
+#include "libclient/zones.h"
+
 #include <math.h>
 
 #include "libclient/mapping.h"
@@ -15,13 +17,14 @@
  */
 #define RAMP 8
 
-static zt_zone begin(struct zt_site *site, const char *name, bool constant)
+static const zt_zone none = {UINT32_MAX};
+
+zt_zone zones_begin(uint32_t id)
 {
-    const zt_zone none = {UINT32_MAX};
     struct track *track = track_get_or_count_loss();
     if (!track)
         return none;
-    uint32_t id = track_reach(track, sites_resolve(SITE_ZONE, site, name, constant));
+    id = track_reach(track, id);
     if (track->hot.depth < DEPTH_LIMIT)
         return zt_push(&track->hot, id, track->hot.depth);
     if (ZT_LOAD_(track->hot.watched))
@@ -30,6 +33,12 @@ static zt_zone begin(struct zt_site *site, const char *name, bool constant)
         mapping_notice("a thread has 256 zones open, by recursion or for want of ends: deeper "
                        "calls are counted under (other)");
     return none;
+}
+
+static zt_zone begin(struct zt_site *site, const char *name, bool constant)
+{
+    return track_get_or_count_loss() ? zones_begin(sites_resolve(SITE_ZONE, site, name, constant))
+                                     : none;
 }
 
 zt_zone zt_begin_slow(struct zt_site *site, const char *name)
@@ -96,6 +105,26 @@ static uint32_t draw(struct track *track, struct zt_slot *slot)
     return weight;
 }
 
+/* Tells the ring of the open zones up to a depth, with weight 0: their time counts from now, and
+ * they are no new calls. The room must have been claimed. */
+static inline void reveal(struct track *track, uint32_t depth)
+{
+    struct zt_track *hot = &track->hot;
+    for (; hot->known < depth; hot->known++) {
+        hot->block->words[hot->block->used + 1] = hot->stack[hot->known];
+        ring_commit(track, 2, TAG_WEIGHTED);
+    }
+}
+
+void zones_resume(struct track *track, uint32_t id, bool timed)
+{
+    struct zt_track *hot = &track->hot;
+    ZT_STORE_(hot->stack[hot->depth], (uint16_t)id);
+    ZT_STORE_(hot->depth, hot->depth + 1);
+    if (timed && ring_claim(track, 2 * (size_t)(hot->depth - hot->known), RANK_TIMING))
+        reveal(track, hot->depth);
+}
+
 void zt_begin_timing(uint32_t id)
 {
     struct track *track = (struct track *)zt_current;
@@ -105,11 +134,7 @@ void zt_begin_timing(uint32_t id)
         track_count(track, id);
         return;
     }
-    /* Untimed zones around this one go first, with weight 0, so that its caller is known. */
-    for (; hot->known + 1 < hot->depth; hot->known++) {
-        hot->block->words[hot->block->used + 1] = hot->stack[hot->known];
-        ring_commit(track, 2, TAG_WEIGHTED);
-    }
+    reveal(track, hot->depth - 1); /* so that this one's caller is known */
     hot->block->words[hot->block->used + 1] = (uint64_t)weight << 16 | id;
     hot->known++;
     if (weight == 1 || !track->counter) {

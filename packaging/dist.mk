@@ -1,6 +1,6 @@
 # The tarball runs from wherever it is unpacked: see bin/zonetop --help.
 
 check-gpu:
-	ZONETOP_ROOT=$(CURDIR) python3 share/zonetop/tests/gpu/test_gpu.py -v
+	ZONETOP_ROOT=$(CURDIR) python3 -m unittest discover -v -s share/zonetop/tests/gpu $(UNITTEST_FLAGS)
 
 .PHONY: check-gpu

@@ -36,7 +36,7 @@ DIST_ROOT := $(BUILD)/dist/$(DIST_NAME)
 DIST_SHARE := $(DIST_ROOT)/share/zonetop
 DIST_BUNDLE_PREFIX := zonetop-
 
-dist: $(GPU_WORKLOADS)
+dist: $(GPU_PROGRAMS)
 	@command -v patchelf >/dev/null || { echo "make dist needs patchelf" >&2; exit 1; }
 	rm -rf $(DIST_ROOT)
 	$(MAKE) install BUILD=$(BUILD)/dist/build BUNDLE_PREFIX=$(DIST_BUNDLE_PREFIX) DESTDIR=$(DIST_ROOT) \
@@ -44,7 +44,7 @@ dist: $(GPU_WORKLOADS)
 		PC_LIBDIR='$$$${pcfiledir}/..' PC_INCLUDEDIR='$$$${pcfiledir}/../../include'
 	packaging/bundle-libraries $(DIST_ROOT) $(DIST_BUNDLE_PREFIX) '$(CC)'
 	install -D -m 644 -t $(DIST_SHARE)/examples $(wildcard examples/*.*)
-	install -D -t $(DIST_SHARE)/tests/gpu tests/gpu/test_gpu.py $(GPU_WORKLOADS)
+	install -D -t $(DIST_SHARE)/tests/gpu $(wildcard tests/gpu/*.py) tests/gpu/nvml_layout.c gpu/nvml/library.h $(GPU_PROGRAMS)
 	install -D -m 644 -t $(DIST_ROOT)/share/doc/zonetop/docs $(wildcard docs/*)
 	install -m 644 -t $(DIST_ROOT)/share/doc/zonetop README.md CHANGELOG.md
 	install -m 644 packaging/dist.mk $(DIST_ROOT)/Makefile

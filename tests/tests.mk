@@ -4,7 +4,8 @@
 PYTHON ?= /usr/bin/python3
 
 NVCC := $(wildcard $(CUDA_HOME)/bin/nvcc)
-GPU_WORKLOADS := $(if $(NVCC),$(BUILD)/tests/gpu/workloads)
+GPU_PROGRAMS := $(if $(NVCC),$(addprefix $(BUILD)/tests/gpu/,workloads workloads-shared bare_cupti.so \
+	$(basename $(notdir $(wildcard examples/*.cu)))))
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/*.c))
 TEST_PROGRAMS := $(addprefix $(BUILD)/tests/,allocator events lives lives-static plugin.so)
 TEST_COMPILE = $(CC) -D_GNU_SOURCE $(USER_FLAGS) $(CFLAGS) $(LDFLAGS) $<
@@ -26,15 +27,28 @@ $(UNIT_TESTS): $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(TRACE_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(VIEWER_LIBS) -o $@
 
+NVCC_COMPILE = mkdir -p $(@D) && $(NVCC) -O2 -lineinfo -Ilibclient/include $< -o $@
+
 $(BUILD)/tests/gpu/workloads: tests/gpu/workloads.cu $(STATIC)
+	$(NVCC_COMPILE) $(STATIC)
+
+# The tarball has its libraries two folders further up.
+$(BUILD)/tests/gpu/workloads-shared: tests/gpu/workloads.cu $(SHARED)
+	$(NVCC_COMPILE) --default-stream per-thread -L$(BUILD)/lib -lzonetop \
+		-Xlinker -rpath,'$$ORIGIN/../../lib:$$ORIGIN/../../../../lib'
+
+$(BUILD)/tests/gpu/bound_%: examples/bound_%.cu
+	$(NVCC_COMPILE)
+
+$(BUILD)/tests/gpu/bare_cupti.so: tests/gpu/bare_cupti.c $(BUILD)/obj/gpu/cuda/api.o
 	@mkdir -p $(@D)
-	$(NVCC) -O2 -Ilibclient/include $^ -o $@
+	$(CC) $(OWN_FLAGS) $(CUDA_FLAGS) $(CFLAGS) $(LDFLAGS) -fPIC -shared $^ -ldl -o $@
 
 check: all $(UNIT_TESTS) $(TEST_PROGRAMS)
 	ZONETOP_ROOT=$(abspath $(BUILD)) $(PYTHON) -m pytest $(PYTEST_FLAGS)
 
-check-gpu: all $(GPU_WORKLOADS)
-	ZONETOP_ROOT=$(abspath $(BUILD)) python3 tests/gpu/test_gpu.py -v
+check-gpu: all $(GPU_PROGRAMS)
+	ZONETOP_ROOT=$(abspath $(BUILD)) python3 -m unittest discover -v -s tests/gpu $(UNITTEST_FLAGS)
 
 sources = $(shell find bench examples gpu libclient tests trace transport tui -name $(1))
 TIDY_SOURCES = $(filter-out $(if $(CUPTI_HEADER),,gpu/%),$(call sources,'*.c'))

@@ -116,6 +116,31 @@ static void add_point(struct sums *sums, double value)
     }
 }
 
+/* What was inferred counts towards the sums, but only what was timed towards the distribution. */
+void account_item(struct trace *trace, const struct walk *walk, const struct span *span)
+{
+    const struct record *item = walk->record;
+    struct figures *figures = tally_figures(trace->current, span->series);
+    double length = (double)(span->end - span->start);
+    credit(trace, figures, span, 1, (struct times){.exact = length});
+    if (!(item->field[GPU_FLAGS] & GPU_INFERRED))
+        add_length(figures, length, 1);
+    figures->sums.sampled |= span->estimated ? SAMPLED_CALLS : 0;
+    figures->sums.gpu += (double)item->field[GPU_BYTES];
+    figures->sums.gpu_flags |= item->field[GPU_FLAGS];
+    figures->sums.shape = item_shape(item);
+
+    for (size_t level = 0; level < origin_depth(item); level++) {
+        uint32_t series = walk_origin(walk, item, level)->series;
+        size_t first = 0;
+        while (walk_origin(walk, item, first)->series != series)
+            first++;
+        struct sums *zone = &tally_figures(trace->current, series)->sums;
+        zone->gpu += first == level ? length : 0; /* once, however it recurses */
+        zone->gpu_flags |= item->field[GPU_FLAGS];
+    }
+}
+
 void account_span(struct trace *trace, const struct span *span, double bias)
 {
     struct figures *figures = tally_figures(trace->current, span->series);

@@ -21,6 +21,23 @@ static inline bool archive_loading(const struct archive *archive)
     return !archive->out;
 }
 
+/* Of the model's tables, by which a loaded index is checked. */
+struct sizes {
+    uint32_t names;
+    uint32_t processes;
+    uint32_t sources;
+    uint32_t series;
+    uint32_t lanes;
+    uint32_t queues;
+    uint32_t devices;
+    uint32_t boards;
+};
+
+static inline bool index_or_none(uint32_t index, uint32_t size)
+{
+    return index < size || index == UINT32_MAX;
+}
+
 void archive_bytes(struct archive *archive, void *bytes, size_t size);
 #define ARCHIVE(archive, value) archive_bytes(archive, &(value), sizeof(value))
 

@@ -5,6 +5,8 @@
 #include <glib.h>
 #include <libiberty/demangle.h>
 #include <setjmp.h>
+#include <stdbool.h>
+#include <string.h>
 
 /* Back-references let a short name expand without end. */
 #define LENGTH_LIMIT (64U << 10)
@@ -35,4 +37,39 @@ char *demangle(const char *symbol)
     if (!expand(symbol, &output))
         g_string_assign(output.text, symbol);
     return g_string_free(output.text, FALSE);
+}
+
+static void drop_qualifier(GString *brief)
+{
+    static const char anonymous[] = "(anonymous namespace)";
+    size_t length = brief->len;
+    if (g_str_has_suffix(brief->str, anonymous))
+        length -= strlen(anonymous);
+    while (length && (g_ascii_isalnum(brief->str[length - 1]) || brief->str[length - 1] == '_'))
+        length--;
+    if (length == brief->len)
+        g_string_append(brief, "::");
+    else
+        g_string_truncate(brief, length);
+}
+
+char *demangle_brief(const char *name)
+{
+    GString *brief = g_string_new(NULL);
+    int depth = 0;
+    for (const char *at = name; *at; at++) {
+        depth += (*at == '<') - (*at == '>');
+        if (!depth && *at == '(' && brief->len && !g_str_has_prefix(at, "(anonymous"))
+            break;
+        if (g_str_has_prefix(at, "::")) {
+            drop_qualifier(brief);
+            at++;
+        } else if (!depth && *at == ' ' &&
+                   (strcmp(brief->str, "void") == 0 || g_str_has_suffix(brief->str, "::type"))) {
+            g_string_truncate(brief, 0); /* a return type */
+        } else {
+            g_string_append_c(brief, *at);
+        }
+    }
+    return g_string_free(brief, false);
 }

@@ -152,6 +152,19 @@ char *discovery_start_publisher(const struct discovery *discovery, uint64_t job)
     return g_strdup_printf("cannot start the publisher: %s", error->message);
 }
 
+/* A static client cannot tell where our modules are. They are beside the publisher. */
+static void tell_libraries(const struct discovery *discovery, const struct card *card)
+{
+    g_autofree char *modules = g_path_get_dirname(discovery->publisher);
+    g_autofree char *libraries = g_path_get_dirname(modules);
+    int file = folder_open_mapping(discovery->folder, card->job, card->id, &(struct card){0});
+    if (file < 0)
+        return;
+    if (card->layout == MAPPING_LAYOUT && strlen(libraries) < sizeof card->libraries)
+        (void)!pwrite(file, libraries, strlen(libraries) + 1, offsetof(struct card, libraries));
+    close(file);
+}
+
 static void ring_card(const struct discovery *discovery, const struct card *card)
 {
     int file = folder_open_mapping(discovery->folder, card->job, card->id, &(struct card){0});
@@ -169,6 +182,7 @@ char *discovery_summon(const struct discovery *discovery, const struct card *car
 {
     if (folder_job_lock_held(discovery->folder, card->job, LOCK_ALIVE))
         return NULL;
+    tell_libraries(discovery, card);
     if (card->has_thread && !insist) {
         ring_card(discovery, card);
         return NULL;

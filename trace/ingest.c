@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "trace/account.h"
+#include "trace/gpu.h"
 #include "trace/history.h"
 #include "trace/tables.h"
 #include "trace/walk.h"
@@ -17,24 +18,28 @@ static inline void note_time(struct trace *trace, int64_t from, int64_t to)
     trace->is.end = MAX(trace->is.end, to);
 }
 
-static void add_gpu_item(struct trace *trace, const struct walk *walk, const struct span *span)
+/* What a thread does matters to the GPU's idle time, and its ranges may show the program's step. */
+static inline void follow_zone(struct trace *trace, const struct span *span)
 {
-    note_time(trace, span->start, span->end);
-    if (span->lane == NONE)
-        return;
-    uint32_t queue = trace_lane(trace, span->lane)->is.queue;
-    const uint64_t *field = walk->record->field;
-    queue_item(trace_queue(trace, queue), field[GPU_TICKET],
-               MIN(walk_time(walk, field[GPU_SUBMITTED]), span->start), span->start, span->end);
-    tally_load(trace->current, queue)->items++;
+    doings_add_span(trace, span);
+    if (span->began && trace_name(trace, span->name)->is.range)
+        steps_add_range(trace, span);
 }
 
 static void on_span(void *context, const struct walk *walk, const struct span *span)
 {
     struct trace *trace = context;
-    account_span(trace, span, walk->source->is.bias);
-    if (span->kind == SITE_GPU)
-        add_gpu_item(trace, walk, span);
+    if (span->kind == SITE_GPU) {
+        note_time(trace, span->start, span->end);
+        account_item(trace, walk, span);
+        gpu_add_item(walk, span);
+    } else {
+        account_span(trace, span, walk->source->is.bias);
+    }
+    if (span->kind == SITE_FRAME)
+        trace_process(trace, walk->source->is.process)->is.marks_frames = true;
+    if (span->kind == SITE_ZONE && !walk->record && span->lane != NONE)
+        follow_zone(trace, span);
     if (trace->history && span->lane != NONE)
         history_add_span(trace->history, span);
 }
@@ -44,8 +49,23 @@ static void on_calls(void *context, const struct walk *walk, const struct plain_
 {
     struct trace *trace = context;
     account_calls(trace, calls, count);
-    if (trace->history && walk->lane != NONE)
+    if (walk->lane == NONE)
+        return;
+    if (trace->history)
         history_add_calls(trace->history, walk, calls, count);
+    if (!trace_lane(trace, walk->lane)->doings.turns && !trace->is.has_ranges)
+        return;
+    for (const struct plain_call *call = calls; call < calls + count; call++)
+        follow_zone(trace, &(struct span){.name = call->name,
+                                          .lane = walk->lane,
+                                          .depth = call->depth,
+                                          .weight = 1,
+                                          .caller_series = call->caller_series,
+                                          .began = true,
+                                          .ended = true,
+                                          .start = call->start,
+                                          .from = call->start,
+                                          .end = call->end});
 }
 
 static void set_running(struct trace *trace, struct source *source, bool running)
@@ -93,18 +113,11 @@ static void add_count(const struct walk *walk, const struct record *record)
         tally_figures(walk->trace->current, site->series)->sums.calls += calls;
 }
 
-static void advance_queues(struct trace *trace, uint32_t process, int64_t now, bool final)
+/* Brings on the figures that lag behind a process's events. */
+static void advance(struct trace *trace, uint32_t process, int64_t now, bool final)
 {
-    for (uint32_t index = 0; index < trace->queues->len; index++) {
-        struct queue *queue = trace_queue(trace, index);
-        if (queue->is.process != process)
-            continue;
-        if (final)
-            queue_finish(queue, now, tally_load(trace->current, index));
-        else
-            queue_advance(queue, now, trace_process(trace, process)->is.settled,
-                          tally_load(trace->current, index));
-    }
+    gpu_advance(trace, process, now, final);
+    steps_advance(trace, process, now, final);
 }
 
 static void add_status(const struct walk *walk, const struct record *record, int64_t time)
@@ -125,7 +138,9 @@ static void add_status(const struct walk *walk, const struct record *record, int
     process->is.sampled_sites = field[STATUS_SAMPLED_SITES];
     process->is.sparsest = field[STATUS_SPARSEST];
     note_time(trace, time, time);
-    advance_queues(trace, source->is.process, time, false);
+    if (field[STATUS_GPU_STATE])
+        memcpy(process->is.gpu_status, field + STATUS_GPU_STATE, sizeof process->is.gpu_status);
+    advance(trace, source->is.process, time, false);
 
     g_autofree char *notice = record_text(record);
     if (*notice && strcmp(notice, process->notice) != 0) {
@@ -150,7 +165,6 @@ static void on_source_record(struct walk *walk, const struct record *record, int
 {
     struct trace *trace = walk->trace;
     struct process *process = trace_process(trace, walk->source->is.process);
-    uint32_t queue;
     switch (record->kind) {
     case RECORD_PROCESS:
         describe_process(walk, record);
@@ -169,11 +183,13 @@ static void on_source_record(struct walk *walk, const struct record *record, int
         break;
     case RECORD_EXIT:
         set_running(trace, walk->source, false);
-        advance_queues(trace, walk->source->is.process, time, true);
+        advance(trace, walk->source->is.process, time, !process->is.running);
         break;
     case RECORD_RUN:
         process->is.recorded = true;
         note_time(trace, time, time);
+        if (walk->lane != NONE)
+            doings_begin_run(&trace_lane(trace, walk->lane)->doings, time);
         break;
     case RECORD_RUN_END:
         note_time(trace, time, time);
@@ -184,15 +200,8 @@ static void on_source_record(struct walk *walk, const struct record *record, int
         trace_log(trace, walk->lane == NONE ? LOG_OUTPUT : LOG_MESSAGE, time, walk->lane,
                   record_text(record));
         break;
-    case RECORD_GPU_SUBMIT:
-        if ((queue = walk_queue(walk, record)) != NONE)
-            queue_submit(trace_queue(trace, queue), record->field[GPU_TICKET],
-                         walk_time(walk, record->field[GPU_SUBMITTED]));
-        break;
-    case RECORD_GPU_SETTLED:
-        process->is.settled = walk_time(walk, record->field[SETTLED_BEFORE]);
-        break;
     default:
+        gpu_add_record(walk, record);
         break;
     }
 }
@@ -207,6 +216,8 @@ static void on_record(void *context, struct walk *walk, const struct record *rec
         on_source_record(walk, record, time);
     } else if (record->kind == RECORD_LOSS) {
         trace->current->missed += record->field[LOSS_EVENTS];
+    } else if (record->kind == RECORD_DEVICE || record->kind == RECORD_DEVICE_ERROR) {
+        board_add_record(trace, record, time);
     } else if (record->kind == RECORD_OUTCOME) {
         trace->is.has_outcome = true;
         trace->is.exit_code = (uint32_t)record->field[OUTCOME_CODE];
@@ -232,7 +243,7 @@ const char *trace_ingest(struct trace *trace, const uint8_t *batch, size_t size,
 
     if ((source = tables_find_source(trace, header.source)))
         tally_health(trace->current, source->is.process)->events += header.events;
-    else
+    else if (header.source)
         trace->current->missed += header.events;
     return error;
 }
@@ -248,10 +259,7 @@ void trace_lose_sight(struct trace *trace, uint64_t id)
 
 void trace_finish(struct trace *trace)
 {
-    for (uint32_t index = 0; index < trace->queues->len; index++) {
-        struct queue *queue = trace_queue(trace, index);
-        const struct process *process = trace_process(trace, queue->is.process);
-        if (process->is.running || process->is.cut_off)
-            queue_finish(queue, trace->is.end, tally_load(trace->current, index));
-    }
+    for (uint32_t index = 0; index < trace->processes->len; index++)
+        if (trace_process(trace, index)->is.running || trace_process(trace, index)->is.cut_off)
+            advance(trace, index, trace->is.end, true);
 }

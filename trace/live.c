@@ -48,8 +48,7 @@ static void add_batch(struct live *live, const uint8_t *batch, size_t size)
         trace_damage(live->options.trace, "skipped part of a malformed batch: %s", error);
 }
 
-/* What the viewer itself knows goes into the stream too, so that a capture has it. */
-static void add_own_record(struct live *live, const struct record *record)
+void live_add_record(struct live *live, const struct record *record)
 {
     struct encoder encoder;
     if (!encoder_init(&encoder))
@@ -86,10 +85,10 @@ static void on_batch(void *context, const uint8_t *batch, size_t size)
 
 static void on_loss(void *context, uint64_t events)
 {
-    add_own_record(((struct connection *)context)->live,
-                   &(struct record){.kind = RECORD_LOSS,
-                                    .fields = LOSS_FIELDS,
-                                    .field = {[LOSS_EVENTS] = events}});
+    live_add_record(((struct connection *)context)->live,
+                    &(struct record){.kind = RECORD_LOSS,
+                                     .fields = LOSS_FIELDS,
+                                     .field = {[LOSS_EVENTS] = events}});
 }
 
 static void on_problem(void *context, const char *text)
@@ -352,7 +351,7 @@ bool live_connected(const struct live *live)
 
 void live_note_outcome(struct live *live, int wait_status)
 {
-    add_own_record(
+    live_add_record(
         live, &(struct record){
                   .kind = RECORD_OUTCOME,
                   .fields = OUTCOME_FIELDS,

@@ -35,6 +35,9 @@ bool live_connected(const struct live *live);
 /* Changes a setting for as long as we watch, in processes found later too. */
 void live_set(struct live *live, struct assignment assignment);
 
+/* What the viewer itself knows goes into the stream too, so that a capture has it. */
+void live_add_record(struct live *live, const struct record *record);
+
 /* Adds to the stream how the program that we started ended. */
 void live_note_outcome(struct live *live, int wait_status);
 

@@ -1,5 +1,12 @@
 #include "trace/model.h"
 
+#include "trace/demangle.h"
+
+char *name_brief(const struct name *name)
+{
+    return name->is.kind == SITE_GPU ? demangle_brief(name->text) : g_strdup(name->text);
+}
+
 void trace_log(struct trace *trace, enum log_kind kind, int64_t time, uint32_t lane, char *text)
 {
     const struct log_line *line = log_add(&trace->log, kind, time, lane, text);
@@ -16,6 +23,19 @@ void trace_damage(struct trace *trace, const char *format, ...)
     if (!trace->damage)
         trace->damage = g_strdup(text);
     trace_log(trace, LOG_NOTICE, trace->is.end, NONE, text);
+}
+
+/* With two copies of the client, the one that launches has a lane of its own. */
+uint32_t trace_thread_lane(const struct trace *trace, uint32_t process, uint64_t tid)
+{
+    uint32_t found = NONE;
+    for (uint32_t index = 0; tid && index < trace->lanes->len; index++) {
+        const struct lane *lane = trace_lane(trace, index);
+        if (lane->is.kind == LANE_THREAD && lane->is.process == process && lane->is.tid == tid &&
+            (found == NONE || lane->doings.turns))
+            found = index;
+    }
+    return found;
 }
 
 bool trace_running(const struct trace *trace)

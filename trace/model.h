@@ -4,14 +4,19 @@
  * Things refer to each other by index into the trace's arrays. A *source* is one mapping, with its
  * own site ids. A *process* has one source, or several if it holds several copies of the client.
  * A *name* is shared by all processes, and a *series* is one name in one process: the unit that
- * figures are kept for. A *lane* is a strip of the timeline.
+ * figures are kept for. A *lane* is a strip of the timeline. A *device* is a GPU as one process
+ * uses it, and a *board* is a GPU as the machine reports it; a UUID ties the two.
  */
 #ifndef TRACE_MODEL_H
 #define TRACE_MODEL_H
 
+#include "trace/board.h"
+#include "trace/device.h"
+#include "trace/doings.h"
 #include "trace/frames.h"
 #include "trace/log.h"
 #include "trace/queue.h"
+#include "trace/steps.h"
 #include "transport/decoder.h"
 #include "transport/settings.h"
 
@@ -26,12 +31,19 @@
 
 struct name {
     char *text;
-    char *places; /* "file:line", one to a line */
+    char *places; /* "file:line", one to a line; for a device, its UUID */
     struct {
         uint32_t kind;  /* enum site_kind */
         uint32_t index; /* its own, which also picks its colour */
         uint32_t line;  /* a device's index */
+        uint32_t range; /* for a zone from NVTX, a hash of the name without its numbers; else 0 */
     } is;
+};
+
+enum fault_state {
+    FAULT_NONE,
+    FAULT_NEW,
+    FAULT_TOLD
 };
 
 struct process {
@@ -49,9 +61,20 @@ struct process {
         struct settings settings;
         uint64_t sampled_sites;
         uint64_t sparsest;
+        uint64_t gpu_status[GPU_STATUS_FIELDS];
         int64_t settled; /* of its GPU work */
+        uint32_t fault;  /* enum fault_state */
+        uint32_t marks_frames;
     } is;
+    char *fault; /* what stopped its GPU work, or "" */
+    struct steps steps;
 };
+
+/* `field` is one of STATUS_GPU_STATE and those after it. */
+static inline uint64_t process_gpu_status(const struct process *process, int field)
+{
+    return process->is.gpu_status[field - STATUS_GPU_STATE];
+}
 
 struct site {
     uint32_t series; /* NONE until the site is named */
@@ -91,6 +114,7 @@ enum lane_kind {
 struct lane {
     char *name;
     GArray *open; /* the names of a thread's open zones, outermost first */
+    struct doings doings;
     struct {
         uint32_t kind;
         uint32_t process;
@@ -110,6 +134,8 @@ struct trace {
     GPtrArray *series;
     GPtrArray *lanes;
     GPtrArray *queues;
+    GPtrArray *devices;
+    GPtrArray *boards;
     GHashTable *index; /* finds any of those by a key in text */
 
     struct {
@@ -121,6 +147,7 @@ struct trace {
         uint32_t exit_signal;
         uint32_t crowded; /* the tables reached their share of memory */
         uint32_t frame_series;
+        uint32_t has_ranges;
     } is;
 
     struct tally *past;    /* everything before `current` */
@@ -133,7 +160,8 @@ struct trace {
     size_t table_limit;
     size_t table_bytes;
     size_t tally_bytes;
-    uint32_t additions; /* since the tallies were last measured */
+    uint32_t additions;  /* since the tallies were last measured */
+    uint32_t last_queue; /* that was looked up */
     struct decoder *decoder;
     struct account *account;
     GArray *nesting; /* by name: how many calls are open in the run being read */
@@ -154,6 +182,8 @@ TRACE_GETTER(source, sources)
 TRACE_GETTER(series, series)
 TRACE_GETTER(lane, lanes)
 TRACE_GETTER(queue, queues)
+TRACE_GETTER(device, devices)
+TRACE_GETTER(board, boards)
 
 /* Takes `text`. */
 void trace_log(struct trace *trace, enum log_kind kind, int64_t time, uint32_t lane, char *text);
@@ -161,6 +191,12 @@ void trace_log(struct trace *trace, enum log_kind kind, int64_t time, uint32_t l
 /* Logs something that could not be read, and marks the trace as incomplete. */
 __attribute__((format(printf, 2, 3))) void trace_damage(struct trace *trace, const char *format,
                                                         ...);
+
+/* The name for people: a kernel's without its namespaces and parameters. */
+char *name_brief(const struct name *name);
+
+/* The lane of a process's thread, or NONE. */
+uint32_t trace_thread_lane(const struct trace *trace, uint32_t process, uint64_t tid);
 
 /* Whether any process has yet to end. */
 bool trace_running(const struct trace *trace);

@@ -1,5 +1,7 @@
 #include "trace/queue.h"
 
+#include "trace/model.h"
+
 #define LIVE_LAG (150 * MILLISECOND)
 
 /* One hung kernel must not make the settled sweep hoard edges for ever. */
@@ -13,15 +15,10 @@ struct edge {
     int32_t running;
 };
 
-struct ticket {
-    uint64_t number; /* the key */
-    int64_t submitted;
-    uint64_t reported;
-};
-
 struct queue *queue_new(void)
 {
     struct queue *queue = g_new0(struct queue, 1);
+    queue->is.oldest_unfinished = INT64_MAX;
     queue->live.edges = g_array_new(false, false, sizeof(struct edge));
     queue->settled.edges = g_array_new(false, false, sizeof(struct edge));
     queue->tickets = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
@@ -41,7 +38,7 @@ static void add_ticket(struct queue *queue, struct ticket ticket)
     g_hash_table_add(queue->tickets, g_memdup2(&ticket, sizeof ticket));
 }
 
-void queue_archive(struct archive *archive, struct queue *queue)
+void queue_archive(struct archive *archive, struct queue *queue, const struct sizes *sizes)
 {
     ARCHIVE(archive, queue->is);
     ARCHIVE(archive, queue->live.at);
@@ -54,7 +51,10 @@ void queue_archive(struct archive *archive, struct queue *queue)
     for (uint32_t i = 0; i < count; i++) {
         struct ticket loaded;
         archive_bytes(archive, archive_loading(archive) ? &loaded : saved[i], sizeof loaded);
-        if (archive_loading(archive))
+        if (archive_loading(archive) &&
+            archive_require(archive, index_or_none(loaded.series, sizes->series) &&
+                                         index_or_none(loaded.lane, sizes->lanes) &&
+                                         index_or_none(loaded.zone, sizes->names)))
             add_ticket(queue, loaded);
     }
 }
@@ -64,7 +64,7 @@ static void add_edge(struct sweep *sweep, int64_t time, int32_t depth, int32_t r
     g_array_append_vals(sweep->edges, &(struct edge){time, depth, running}, 1);
 }
 
-static void note_submission(struct queue *queue, int64_t submitted)
+static void note_submission(struct queue *queue, int64_t submitted, int64_t items)
 {
     if (!queue->is.first_submitted)
         queue->live.at.time = submitted;
@@ -72,39 +72,54 @@ static void note_submission(struct queue *queue, int64_t submitted)
         queue->is.first_submitted = submitted;
     if (!queue->is.whole.covered)
         queue->settled.at.time = queue->is.first_submitted;
-    add_edge(&queue->live, submitted, 1, 0);
+    add_edge(&queue->live, submitted, (int32_t)items, 0);
 }
 
-void queue_submit(struct queue *queue, uint64_t ticket, int64_t submitted)
+/* Threads are read in any order, so items may have come first. */
+void queue_submit(struct queue *queue, struct ticket ticket)
 {
-    /* Threads are read in any order, so the item may have come first. */
-    if (g_hash_table_contains(queue->tickets, &ticket) ||
-        g_hash_table_size(queue->tickets) >= TICKET_LIMIT)
+    const struct ticket *known = g_hash_table_lookup(queue->tickets, &ticket.number);
+    if (known ? known->awaited > 0 : g_hash_table_size(queue->tickets) >= TICKET_LIMIT)
         return;
-    add_ticket(queue, (struct ticket){ticket, submitted, false});
-    note_submission(queue, submitted);
+    ticket.awaited += known ? known->awaited : 0;
+    if (ticket.awaited <= 0) {
+        g_hash_table_remove(queue->tickets, &ticket.number);
+        return;
+    }
+    add_ticket(queue, ticket);
+    note_submission(queue, ticket.submitted, ticket.awaited);
 }
 
-void queue_item(struct queue *queue, uint64_t ticket, int64_t submitted, int64_t start, int64_t end)
+void queue_item(struct queue *queue, const struct item *item, struct load *window)
 {
-    struct ticket *known = g_hash_table_lookup(queue->tickets, &ticket);
-    if (known && !known->reported)
-        g_hash_table_remove(queue->tickets, &ticket);
-    else
-        note_submission(queue, submitted);
-    if (!known && g_hash_table_size(queue->tickets) < TICKET_LIMIT)
-        add_ticket(queue, (struct ticket){ticket, submitted, true});
+    struct ticket *known = g_hash_table_lookup(queue->tickets, &item->ticket);
+    int64_t announced = known ? CLAMP(known->awaited, 0, item->nodes) : 0;
+    int32_t nodes = (int32_t)item->nodes;
+    if (announced < nodes)
+        note_submission(queue, item->submitted, nodes - announced);
+    if (known && known->awaited > 0 && known->awaited <= nodes)
+        g_hash_table_remove(queue->tickets, &item->ticket);
+    else if (known)
+        known->awaited -= nodes;
+    else if (g_hash_table_size(queue->tickets) < TICKET_LIMIT)
+        add_ticket(queue,
+                   (struct ticket){item->ticket, item->submitted, -nodes, NONE, NONE, NO_NAME, 0});
 
-    add_edge(&queue->live, end, -1, 0);
-    if (end > queue->is.assumed_until) {
-        add_edge(&queue->live, MAX(start, queue->is.assumed_until), 0, 1);
-        add_edge(&queue->live, end, 0, -1);
+    add_edge(&queue->live, item->end, -nodes, 0);
+    if (item->end > queue->is.assumed_until) {
+        add_edge(&queue->live, MAX(item->start, queue->is.assumed_until), 0, 1);
+        add_edge(&queue->live, item->end, 0, -1);
     }
-    add_edge(&queue->settled, submitted, 1, 0);
-    add_edge(&queue->settled, start, 0, 1);
-    add_edge(&queue->settled, end, -1, -1);
-    queue->is.last_ended = MAX(queue->is.last_ended, end);
-    queue->is.whole.items++;
+    add_edge(&queue->settled, item->submitted, nodes, 0);
+    add_edge(&queue->settled, item->start, 0, 1);
+    add_edge(&queue->settled, item->end, -nodes, -1);
+    queue->is.last_ended = MAX(queue->is.last_ended, item->end);
+    queue->is.estimated = item->estimated;
+    struct load *loads[] = {&queue->is.whole, window};
+    for (int i = 0; i < 2; i++) {
+        loads[i]->items += item->nodes;
+        loads[i]->assumed |= item->estimated;
+    }
 }
 
 static void note_depth(struct queue *queue, int64_t from, int64_t to, int64_t depth)
@@ -175,11 +190,12 @@ static int64_t expire_tickets(struct queue *queue, int64_t now, int64_t settled)
     g_hash_table_iter_init(&iterator, queue->tickets);
     for (void *key; g_hash_table_iter_next(&iterator, &key, NULL);) {
         const struct ticket *ticket = key;
-        if (!ticket->reported && ticket->submitted >= settled) {
-            oldest = MIN(oldest, ticket->submitted);
-        } else if (!ticket->reported || ticket->submitted < now - SECOND) {
-            if (!ticket->reported)
-                add_edge(&queue->live, ticket->submitted, -1, 0);
+        if (ticket->awaited > 0 && ticket->submitted >= settled) {
+            if (ticket->submitted >= queue->is.done_before)
+                oldest = MIN(oldest, ticket->submitted);
+        } else if (ticket->awaited > 0 || ticket->submitted < now - SECOND) {
+            if (ticket->awaited > 0)
+                add_edge(&queue->live, ticket->submitted, -(int32_t)ticket->awaited, 0);
             g_hash_table_iter_remove(&iterator);
         }
     }
@@ -191,14 +207,15 @@ void queue_advance(struct queue *queue, int64_t now, int64_t settled, struct loa
     if (!queue->is.first_submitted)
         return;
     int64_t horizon = now - LIVE_LAG;
-    int64_t unreported = expire_tickets(queue, now, settled);
+    int64_t unreported = queue->is.oldest_unfinished = expire_tickets(queue, now, settled);
     unreported = MAX(unreported, MAX(queue->is.last_ended, queue->live.at.time));
-    if (unreported < horizon) {
+    if (unreported < horizon && !queue->is.failed) {
         add_edge(&queue->live, unreported, 0, 1);
         add_edge(&queue->live, horizon, 0, -1);
         queue->is.assumed_until = horizon;
         window->assumed = true;
     }
+    window->assumed |= queue->is.estimated;
     sweep_to(queue, &queue->live, horizon, window);
 
     settled = queue->settled.edges->len > EDGE_LIMIT ? now : MAX(settled, now - SETTLED_LAG_LIMIT);
@@ -212,14 +229,30 @@ void queue_finish(struct queue *queue, int64_t now, struct load *window)
     sweep_to(queue, &queue->settled, queue->is.last_ended, &queue->is.whole);
 }
 
-uint32_t queue_unfinished(const struct queue *queue)
+static int compare_tickets(const void *left, const void *right)
 {
-    uint32_t count = 0;
+    int64_t a = ((const struct ticket *)left)->submitted;
+    int64_t b = ((const struct ticket *)right)->submitted;
+    return (a > b) - (a < b);
+}
+
+GArray *queue_tickets(const struct queue *queue, bool finished)
+{
+    GArray *tickets = g_array_new(false, false, sizeof(struct ticket));
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, queue->tickets);
-    for (void *key; g_hash_table_iter_next(&iterator, &key, NULL);)
-        count += !((const struct ticket *)key)->reported;
-    return count;
+    for (void *key; g_hash_table_iter_next(&iterator, &key, NULL);) {
+        const struct ticket *ticket = key;
+        if (ticket->awaited > 0 && (ticket->submitted < queue->is.done_before) == finished)
+            g_array_append_vals(tickets, ticket, 1);
+    }
+    g_array_sort(tickets, compare_tickets);
+    return tickets;
+}
+
+int64_t queue_standstill(const struct queue *queue)
+{
+    return queue->is.failed ? INT64_MAX : MAX(queue->is.oldest_unfinished, queue->is.last_ended);
 }
 
 double queue_depth_bin(const struct queue *queue, int age)

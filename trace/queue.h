@@ -27,12 +27,19 @@ struct sweep {
 struct queue {
     struct {
         uint32_t process;
-        uint32_t device; /* a name */
+        uint32_t device;
+        uint32_t device_name;
         uint32_t lane;
         uint64_t number;
         int64_t first_submitted;
         int64_t last_ended;
         int64_t assumed_until;
+        int64_t oldest_unfinished;
+        int64_t done_before;  /* all submitted before this has finished, reported or not */
+        int64_t told_stuck;   /* the start of the last standstill that was logged */
+        uint32_t failed;      /* its work will never finish */
+        uint32_t estimated;   /* its latest item was not traced */
+        uint32_t last_symbol; /* of that item, for finding steps */
         struct load whole;
         int64_t bin;            /* the newest in `bins` */
         float bins[QUEUE_BINS]; /* the mean live depth in each, as a ring */
@@ -44,11 +51,30 @@ struct queue {
 
 struct queue *queue_new(void);
 void queue_free(struct queue *queue);
-void queue_archive(struct archive *archive, struct queue *queue);
+void queue_archive(struct archive *archive, struct queue *queue, const struct sizes *sizes);
 
-void queue_submit(struct queue *queue, uint64_t ticket, int64_t submitted);
-void queue_item(struct queue *queue, uint64_t ticket, int64_t submitted, int64_t start,
-                int64_t end);
+/* Work that has been submitted. Its items carry the same number. */
+struct ticket {
+    uint64_t number; /* first, as the key */
+    int64_t submitted;
+    int64_t awaited; /* items yet to be reported; below 0 while they have come before this has */
+    uint32_t series; /* NONE if it has no name */
+    uint32_t lane;   /* of the thread, or NONE */
+    uint32_t zone;   /* a name, or NO_NAME */
+    uint32_t padding;
+};
+
+struct item {
+    uint64_t ticket;
+    int64_t submitted;
+    int64_t start;
+    int64_t end;
+    uint32_t nodes;
+    bool estimated;
+};
+
+void queue_submit(struct queue *queue, struct ticket ticket);
+void queue_item(struct queue *queue, const struct item *item, struct load *window);
 
 /* Every item submitted before `settled` has been reported. Adds to `window` what the live sweep
  * passes. */
@@ -57,8 +83,12 @@ void queue_advance(struct queue *queue, int64_t now, int64_t settled, struct loa
 /* Nothing more will be reported. */
 void queue_finish(struct queue *queue, int64_t now, struct load *window);
 
-/* Submissions whose items have not been reported. */
-uint32_t queue_unfinished(const struct queue *queue);
+/* The tickets that await items, oldest first: those of work that is known to have finished, or the
+ * rest. */
+GArray *queue_tickets(const struct queue *queue, bool finished);
+
+/* Since when it has had unfinished work and finished none, or INT64_MAX. */
+int64_t queue_standstill(const struct queue *queue);
 
 /* The mean depth `age` bins before the newest whole one. */
 double queue_depth_bin(const struct queue *queue, int age);

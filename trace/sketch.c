@@ -73,7 +73,8 @@ static inline __attribute__((always_inline)) bool gather(int64_t resolution, str
         MAX(stroke->end, last->end) - last->start > resolution)
         return false;
     last->end = MAX(last->end, stroke->end);
-    last->flags = STROKE_MANY | (last->flags & STROKE_POINTS);
+    last->flags =
+        STROKE_MANY | ((last->flags | stroke->flags) & (STROKE_POINTS | STROKE_ESTIMATED));
     if (last->flags & STROKE_POINTS) {
         last->low = MIN(last->low, stroke->low);
         last->high = MAX(last->high, stroke->high);
@@ -114,7 +115,8 @@ void sketch_add_span(struct sketch *sketch, const struct span *span)
                             .row = row_key(span->lane, span->depth),
                             .name = span->name,
                             .flags = (span->ended ? 0 : STROKE_OPEN) |
-                                     (span->weight ? 0 : STROKE_UNTIMED),
+                                     (span->weight ? 0 : STROKE_UNTIMED) |
+                                     (span->estimated ? STROKE_ESTIMATED : 0),
                             .busy = length * span->weight,
                             .longest = length};
     if (span->kind == SITE_PLOT) {
@@ -187,7 +189,7 @@ void sketch_add_sketch(struct sketch *sketch, const struct sketch *other, int64_
 
 /* Packed, a stroke is varints: its row, its name and flags, its start after the previous end, its
  * length, and its last two fields, each XORed with what it often equals. */
-#define FLAG_BITS 4
+#define FLAG_BITS 5
 
 struct packer {
     GByteArray *bytes;

@@ -14,6 +14,7 @@ enum {
     STROKE_OPEN = 2,    /* the call goes on after `end` */
     STROKE_UNTIMED = 4, /* the call's real start is not known */
     STROKE_POINTS = 8,
+    STROKE_ESTIMATED = 16,
 };
 
 struct stroke {

@@ -3,6 +3,10 @@
 #include <math.h>
 #include <string.h>
 
+#include "trace/gpu_stats.h"
+
+#define UNFINISHED_A_QUEUE 16
+
 struct builder {
     const struct trace *trace;
     bool by_process;
@@ -195,30 +199,17 @@ static void add_rows(struct stats *stats, const struct builder *builder)
     g_array_sort(stats->plots, compare_rows);
 }
 
-static void add_queues(struct stats *stats, const struct builder *builder, enum window window)
+static void add_gpu_figures(struct stats *stats, const struct trace *trace)
 {
-    const struct trace *trace = builder->trace;
-    for (uint32_t index = 0; index < trace->queues->len; index++) {
-        const struct queue *queue = trace_queue(trace, index);
-        struct load load =
-            window == WINDOW_WHOLE ? queue->is.whole : *tally_load(builder->rest, index);
-        if (!load.covered && !load.items)
-            continue;
-        const struct name *device = trace_name(trace, queue->is.device);
-        double depth_mean = load.area / load.covered;
-        double busy_share = load.busy / load.covered;
-        struct queue_row row = {.queue = queue,
-                                .process = trace_process(trace, queue->is.process),
-                                .name = trace_lane(trace, queue->is.lane)->name,
-                                .device_name = device->text,
-                                .device = device->is.line,
-                                .number = (double)queue->is.number,
-                                .items = (double)load.items,
-                                .busy_share = CLAMP(busy_share, 0, 1),
-                                .depth_mean = CLAMP(depth_mean, 0, (double)load.deepest),
-                                .depth_most = (double)load.deepest,
-                                .estimated = load.assumed};
-        g_array_append_val(stats->queues, row);
+    for (uint32_t i = 0; i < stats->zones->len; i++) {
+        struct row *row = &g_array_index(stats->zones, struct row, i);
+        bool work = row->name->is.kind == SITE_GPU;
+        row->gpu = trace->devices->len && !work ? row->figures->sums.gpu : NAN;
+        row->gpu_estimated = !work && row->figures->sums.gpu_flags & (GPU_SAMPLED | GPU_INFERRED);
+        if (work) {
+            gpu_stats_describe(stats, row);
+            g_array_append_vals(stats->kernels, row, 1);
+        }
     }
 }
 
@@ -281,13 +272,20 @@ struct stats *stats_new(const struct trace *trace, enum window window, int64_t n
                             .zones = rows_new(),
                             .frames = rows_new(),
                             .plots = rows_new(),
+                            .kernels = g_array_new(false, false, sizeof(struct row)),
                             .queues = g_array_new(false, false, sizeof(struct queue_row)),
+                            .verdicts = g_array_new(false, false, sizeof(struct verdict_row)),
+                            .idles = g_array_new(false, false, sizeof(struct idle_row)),
+                            .stalls = g_array_new(false, false, sizeof(struct stall_row)),
+                            .boards = g_array_new(false, false, sizeof(struct board_row)),
+                            .texts = g_ptr_array_new_with_free_func(g_free),
                             .processes = g_array_new(false, false, sizeof(struct process_row))};
     for (uint32_t lane = 0; lane < trace->lanes->len; lane++)
         builder.thread_time +=
             trace_lane(trace, lane)->is.kind == LANE_THREAD ? stats->duration : 0;
     add_rows(stats, &builder);
-    add_queues(stats, &builder, window);
+    add_gpu_figures(stats, trace);
+    gpu_stats_add(stats, trace, builder.rest, window == WINDOW_WHOLE);
     add_processes(stats, &builder);
     g_hash_table_unref(builder.rows);
     tally_free(builder.rest);
@@ -298,9 +296,12 @@ void stats_free(struct stats *stats)
 {
     if (!stats)
         return;
-    GArray *arrays[] = {stats->zones, stats->frames, stats->plots, stats->queues, stats->processes};
+    GArray *arrays[] = {stats->zones,     stats->frames, stats->plots,    stats->kernels,
+                        stats->processes, stats->queues, stats->verdicts, stats->idles,
+                        stats->stalls,    stats->boards};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_array_unref(arrays[i]);
+    g_ptr_array_unref(stats->texts);
     g_free(stats);
 }
 
@@ -360,6 +361,27 @@ GArray *stats_callees(const struct stats *stats, const struct row *row)
     return relatives;
 }
 
+static void add_unfinished_work(GArray *list, const struct trace *trace, const struct lane *lane)
+{
+    g_autoptr(GArray) tickets = queue_tickets(trace_queue(trace, lane->is.queue), false);
+    for (uint32_t i = 0; i < MIN(tickets->len, UNFINISHED_A_QUEUE); i++) {
+        const struct ticket *ticket = &g_array_index(tickets, struct ticket, i);
+        const struct name *name =
+            ticket->series == NONE
+                ? NULL
+                : trace_name(trace, trace_series(trace, ticket->series)->is.name);
+        struct unfinished entry = {
+            .process = trace_process(trace, lane->is.process),
+            .thread = lane->name,
+            .name = name ? name->text : "(submitted work)",
+            .kind = "gpu",
+            .launcher = ticket->lane == NONE ? NULL : trace_lane(trace, ticket->lane)->name,
+            .zone = ticket->zone == NO_NAME ? NULL : trace_name(trace, ticket->zone)->text,
+            .named = name};
+        g_array_append_val(list, entry);
+    }
+}
+
 GArray *stats_unfinished(const struct trace *trace)
 {
     GArray *list = g_array_new(false, false, sizeof(struct unfinished));
@@ -368,14 +390,12 @@ GArray *stats_unfinished(const struct trace *trace)
         struct unfinished entry = {
             .process = trace_process(trace, lane->is.process), .thread = lane->name, .kind = "cpu"};
         for (uint32_t depth = 0; depth < lane->open->len; depth++) {
-            entry.name = trace_name(trace, g_array_index(lane->open, uint32_t, depth))->text;
+            entry.named = trace_name(trace, g_array_index(lane->open, uint32_t, depth));
+            entry.name = entry.named->text;
             g_array_append_val(list, entry);
         }
-        if (lane->is.kind == LANE_QUEUE && queue_unfinished(trace_queue(trace, lane->is.queue))) {
-            entry.name = "(submitted work)";
-            entry.kind = "gpu";
-            g_array_append_val(list, entry);
-        }
+        if (lane->is.kind == LANE_QUEUE)
+            add_unfinished_work(list, trace, lane);
     }
     return list;
 }

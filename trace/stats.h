@@ -10,13 +10,25 @@ enum window {
     WINDOW_LAST_CUT
 };
 
+/* What only GPU work has. A text is NULL where it is not known. */
+struct work_figures {
+    const char *class;
+    const char *grid;
+    const char *block;
+    double registers;
+    double shared;
+    double occupancy;
+    double bytes;
+    double bandwidth; /* bytes a second */
+};
+
 /* A zone, a GPU item, a series of frames or a plot. Times are nanoseconds. */
 struct row {
-    uint32_t index; /* of the name */
+    const struct process *process; /* NULL if processes are merged */
+    uint32_t index;                /* of the name */
     const struct name *name;
     const char *text;
-    const char *kind;              /* "cpu" or "gpu" */
-    const struct process *process; /* NULL if processes are merged */
+    const char *kind; /* "cpu" or "gpu" */
     double count;
     double rate; /* a second */
     double total;
@@ -32,21 +44,10 @@ struct row {
     bool estimated;      /* from a sample of its calls */
     bool self_estimated; /* from a sample of its calls or of those inside it */
     double shrink;       /* by which an estimate had to be cut to fit inside its callers */
+    double gpu;          /* the time of the GPU work launched in a zone; NAN if there is no GPU */
+    bool gpu_estimated;
+    struct work_figures work;
     struct figures *figures;
-};
-
-struct queue_row {
-    const struct queue *queue;
-    const struct process *process;
-    const char *name;
-    const char *device_name;
-    double device;
-    double number;
-    double items;
-    double busy_share;
-    double depth_mean;
-    double depth_most;
-    bool estimated;
 };
 
 /* A ring this full is about to lose events. */
@@ -71,8 +72,17 @@ struct stats {
     GArray *zones; /* struct row, CPU and GPU, by falling self time */
     GArray *frames;
     GArray *plots;
-    GArray *queues;    /* struct queue_row */
+    GArray *kernels;   /* copies of the zones' rows that are GPU work */
     GArray *processes; /* struct process_row */
+
+    /* Of the rows in trace/gpu_stats.h. */
+    GArray *queues;
+    GArray *verdicts;
+    GArray *idles;  /* by device, then falling time */
+    GArray *stalls; /* by falling samples */
+    GArray *boards;
+    GPtrArray *texts; /* that rows point to */
+
     struct process_row all;
 };
 
@@ -96,12 +106,16 @@ struct relative {
 GArray *stats_callers(const struct trace *trace, const struct row *row);
 GArray *stats_callees(const struct stats *stats, const struct row *row);
 
-/* Zones and GPU work that had begun and not ended when last heard of. */
+/* Zones and GPU work that had begun and not ended when last heard of. Of a queue's, only the
+ * oldest few. */
 struct unfinished {
     const struct process *process;
     const char *thread;
     const char *name;
     const char *kind;
+    const char *launcher; /* of GPU work: the thread and zone, or NULL */
+    const char *zone;
+    const struct name *named; /* NULL if it has no name */
 };
 
 GArray *stats_unfinished(const struct trace *trace);

@@ -4,16 +4,7 @@
 #include "trace/tables.h"
 
 /* Raise this with any change to what is archived, or to how figures are worked out. */
-#define SUMMARY_LAYOUT 3
-
-struct sizes {
-    uint32_t names;
-    uint32_t processes;
-    uint32_t sources;
-    uint32_t series;
-    uint32_t lanes;
-    uint32_t queues;
-};
+#define SUMMARY_LAYOUT 4
 
 struct summary {
     struct archive archive;
@@ -37,6 +28,8 @@ static void archive_process(struct summary *summary, void **slot)
     archive_string(&summary->archive, &process->host);
     archive_string(&summary->archive, &process->command);
     archive_string(&summary->archive, &process->notice);
+    archive_string(&summary->archive, &process->fault);
+    steps_archive(&summary->archive, &process->steps, &summary->sizes);
     archive_require(&summary->archive, process->is.other < summary->sizes.series);
 }
 
@@ -75,6 +68,7 @@ static void archive_lane(struct summary *summary, void **slot)
     ARCHIVE(&summary->archive, lane->is);
     archive_string(&summary->archive, &lane->name);
     archive_array(&summary->archive, lane->open);
+    doings_archive(&summary->archive, &lane->doings, &summary->sizes);
     archive_require(&summary->archive, lane->is.process < summary->sizes.processes &&
                                            lane->is.kind <= LANE_PLOT &&
                                            lane->is.rows <= DEPTH_LIMIT &&
@@ -88,10 +82,21 @@ static void archive_lane(struct summary *summary, void **slot)
 static void archive_queue(struct summary *summary, void **slot)
 {
     struct queue *queue = *slot ? *slot : (*slot = queue_new());
-    queue_archive(&summary->archive, queue);
+    queue_archive(&summary->archive, queue, &summary->sizes);
     archive_require(&summary->archive, queue->is.process < summary->sizes.processes &&
-                                           queue->is.device < summary->sizes.names &&
+                                           queue->is.device < summary->sizes.devices &&
+                                           queue->is.device_name < summary->sizes.names &&
                                            queue->is.lane < summary->sizes.lanes);
+}
+
+static void archive_device(struct summary *summary, void **slot)
+{
+    device_archive(&summary->archive, *slot ? *slot : (*slot = device_new(0, 0)), &summary->sizes);
+}
+
+static void archive_board(struct summary *summary, void **slot)
+{
+    board_archive(&summary->archive, *slot ? *slot : (*slot = g_new0(struct board, 1)));
 }
 
 static void archive_table(struct summary *summary, GPtrArray *table, uint32_t size,
@@ -112,7 +117,8 @@ static uint32_t size_for_key(const struct sizes *sizes, const char *key)
         uint32_t size;
     } tables[] = {{"name ", sizes->names},     {"process ", sizes->processes},
                   {"source ", sizes->sources}, {"series ", sizes->series},
-                  {"track ", sizes->lanes},    {"queue ", sizes->queues}};
+                  {"track ", sizes->lanes},    {"queue ", sizes->queues},
+                  {"device ", sizes->devices}};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         if (g_str_has_prefix(key, tables[i].prefix))
             return tables[i].size;
@@ -141,8 +147,9 @@ static bool archive_trace(struct summary *summary, struct trace *trace)
     struct sizes *sizes = &summary->sizes;
     uint32_t layout = SUMMARY_LAYOUT;
     ARCHIVE(archive, layout);
-    *sizes = (struct sizes){trace->names->len,  trace->processes->len, trace->sources->len,
-                            trace->series->len, trace->lanes->len,     trace->queues->len};
+    *sizes = (struct sizes){trace->names->len,   trace->processes->len, trace->sources->len,
+                            trace->series->len,  trace->lanes->len,     trace->queues->len,
+                            trace->devices->len, trace->boards->len};
     ARCHIVE(archive, *sizes);
     if (!archive_require(archive,
                          layout == SUMMARY_LAYOUT && sizes->names && sizes->lanes <= LANE_LIMIT))
@@ -155,10 +162,12 @@ static bool archive_trace(struct summary *summary, struct trace *trace)
     archive_table(summary, trace->series, sizes->series, archive_series);
     archive_table(summary, trace->lanes, sizes->lanes, archive_lane);
     archive_table(summary, trace->queues, sizes->queues, archive_queue);
+    archive_table(summary, trace->devices, sizes->devices, archive_device);
+    archive_table(summary, trace->boards, sizes->boards, archive_board);
     if (archive->failed)
         return false;
     archive_index(summary, trace->index);
-    tally_archive(archive, trace->past, sizes->series, sizes->names);
+    tally_archive(archive, trace->past, sizes);
     log_archive(archive, &trace->log, sizes->lanes);
     /* Last, so that a trace without a timeline need not read it. */
     if (trace->history)

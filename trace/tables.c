@@ -26,6 +26,8 @@ static void process_free(struct process *process)
     g_free(process->host);
     g_free(process->command);
     g_free(process->notice);
+    g_free(process->fault);
+    steps_clear(&process->steps);
     g_free(process);
 }
 
@@ -45,6 +47,7 @@ static void lane_free(struct lane *lane)
 {
     g_free(lane->name);
     g_array_unref(lane->open);
+    doings_clear(&lane->doings);
     g_free(lane);
 }
 
@@ -88,16 +91,27 @@ static bool room(struct trace *trace)
     return !trace->is.crowded;
 }
 
-static uint32_t find_name(struct trace *trace, enum site_kind kind, const char *text, uint32_t line)
+static uint32_t hash_without_numbers(const char *text)
+{
+    uint32_t hash = 0;
+    for (; *text; text++)
+        hash = g_ascii_isdigit(*text) ? hash : hash * 33 + (uint8_t)*text;
+    return hash | 1U << 31;
+}
+
+/* Only devices are told apart by their line and UUID. */
+static uint32_t find_name(struct trace *trace, enum site_kind kind, const char *text, uint32_t line,
+                          const char *uuid)
 {
     line = kind == SITE_DEVICE ? line : 0;
-    g_autofree char *key = g_strdup_printf("name %d %u %s", kind, line, text);
+    uuid = kind == SITE_DEVICE ? uuid : "";
+    g_autofree char *key = g_strdup_printf("name %d %u %s %s", kind, line, uuid, text);
     uint32_t index = look_up(trace, key);
     if (index != NONE || !room(trace))
         return index;
     struct name *name = g_new(struct name, 1);
     *name = (struct name){.text = g_strdup(text),
-                          .places = g_strdup(""),
+                          .places = g_strdup(uuid),
                           .is = {.kind = kind, .index = trace->names->len, .line = line}};
     return remember(trace, key, append(trace->names, name));
 }
@@ -110,14 +124,16 @@ void tables_init(struct trace *trace)
     trace->series = g_ptr_array_new_with_free_func((GDestroyNotify)series_free);
     trace->lanes = g_ptr_array_new_with_free_func((GDestroyNotify)lane_free);
     trace->queues = g_ptr_array_new_with_free_func((GDestroyNotify)queue_free);
+    trace->devices = g_ptr_array_new_with_free_func((GDestroyNotify)device_free);
+    trace->boards = g_ptr_array_new_with_free_func((GDestroyNotify)board_free);
     trace->index = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    find_name(trace, SITE_ZONE, "(other)", 0);
+    find_name(trace, SITE_ZONE, "(other)", 0, "");
 }
 
 void tables_destroy(struct trace *trace)
 {
-    GPtrArray *arrays[] = {trace->names,  trace->processes, trace->sources,
-                           trace->series, trace->lanes,     trace->queues};
+    GPtrArray *arrays[] = {trace->names, trace->processes, trace->sources, trace->series,
+                           trace->lanes, trace->queues,    trace->devices, trace->boards};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_ptr_array_unref(arrays[i]);
     g_hash_table_unref(trace->index);
@@ -174,8 +190,13 @@ static uint32_t find_series(struct trace *trace, uint32_t process, uint32_t name
     return remember(trace, key, add_series(trace, process, name));
 }
 
-/* The strings of a record's text, by position. Missing ones are empty. */
-static char *text_part(const struct record *record, int part)
+uint32_t tables_frame_series(struct trace *trace, uint32_t process, const char *text)
+{
+    uint32_t name = find_name(trace, SITE_FRAME, text, 0, "");
+    return name == NONE ? NONE : find_series(trace, process, name);
+}
+
+char *record_part(const struct record *record, int part)
 {
     const char *at = record->text;
     size_t left = record->length;
@@ -189,7 +210,7 @@ static char *text_part(const struct record *record, int part)
 
 char *record_text(const struct record *record)
 {
-    return text_part(record, 0);
+    return record_part(record, 0);
 }
 
 static uint32_t find_process(struct trace *trace, uint64_t identity, const struct record *record)
@@ -201,10 +222,11 @@ static uint32_t find_process(struct trace *trace, uint64_t identity, const struc
         return index;
     struct process *process = g_new(struct process, 1);
     *process =
-        (struct process){.name = text_part(record, 0),
-                         .host = text_part(record, 1),
-                         .command = text_part(record, 2),
+        (struct process){.name = record_part(record, 0),
+                         .host = record_part(record, 1),
+                         .command = record_part(record, 2),
                          .notice = g_strdup(""),
+                         .fault = g_strdup(""),
                          .is = {.identity = identity, .pid = (int64_t)record->field[PROCESS_PID]}};
     trace->table_bytes += record->length;
     index = remember(trace, key, append(trace->processes, process));
@@ -260,9 +282,16 @@ struct source *tables_source(struct trace *trace, uint64_t id, const struct reco
 
 static void add_place(struct trace *trace, struct name *name, const struct record *site)
 {
-    g_autofree char *file = text_part(site, 1);
-    g_autofree char *place = g_strdup_printf("%s:%" PRIu64 "\n", file, site->field[SITE_LINE]);
-    if (!*file || strstr(name->places, place) || strlen(name->places) > PLACES_LIMIT)
+    g_autofree char *file = record_part(site, 1);
+    bool nvtx = strcmp(file, NVTX_FILE) == 0;
+    g_autofree char *place =
+        nvtx ? g_strdup(NVTX_FILE "\n")
+             : g_strdup_printf("%s:%" PRIu64 "\n", file, site->field[SITE_LINE]);
+    if (nvtx)
+        name->is.range = hash_without_numbers(name->text);
+    trace->is.has_ranges |= nvtx;
+    if (!*file || name->is.kind == SITE_DEVICE || strstr(name->places, place) ||
+        strlen(name->places) > PLACES_LIMIT)
         return;
     char *places = g_strconcat(name->places, place, NULL);
     g_free(name->places);
@@ -280,7 +309,8 @@ void tables_add_site(struct trace *trace, struct source *source, const struct re
     struct process *process = trace_process(trace, source->is.process);
     g_autofree char *given = record_text(site);
     g_autofree char *text = kind == SITE_GPU ? demangle(given) : g_steal_pointer(&given);
-    uint32_t name = find_name(trace, kind, text, (uint32_t)site->field[SITE_LINE]);
+    g_autofree char *file = record_part(site, 1);
+    uint32_t name = find_name(trace, kind, text, (uint32_t)site->field[SITE_LINE], file);
     uint32_t series = name == NONE ? NONE : find_series(trace, source->is.process, name);
     if (series == NONE) {
         put_site(trace, source, (uint32_t)id, process->is.other, NAME_OTHER);
@@ -323,11 +353,35 @@ uint32_t tables_thread_lane(struct trace *trace, const struct source *source,
     return remember(trace, key, index);
 }
 
+uint32_t tables_range_lane(struct trace *trace, uint32_t process)
+{
+    char key[40];
+    g_snprintf(key, sizeof key, "track ranges %u", process);
+    uint32_t index = look_up(trace, key);
+    if (index != NONE || (index = add_lane(trace, LANE_THREAD, process, "ranges")) == NONE)
+        return index;
+    return remember(trace, key, index);
+}
+
+static uint32_t find_device(struct trace *trace, uint32_t process, uint32_t name)
+{
+    char key[40];
+    g_snprintf(key, sizeof key, "device %u %u", process, name);
+    uint32_t index = look_up(trace, key);
+    return index != NONE ? index
+                         : remember(trace, key, append(trace->devices, device_new(process, name)));
+}
+
 uint32_t tables_queue(struct trace *trace, uint32_t process, uint32_t device, uint64_t number)
 {
+    const struct queue *last =
+        trace->last_queue < trace->queues->len ? trace_queue(trace, trace->last_queue) : NULL;
+    if (last && last->is.number == number && last->is.device_name == device &&
+        last->is.process == process)
+        return trace->last_queue;
     char key[64];
     g_snprintf(key, sizeof key, "queue %u %u %" PRIu64, process, device, number);
-    uint32_t index = look_up(trace, key);
+    uint32_t index = trace->last_queue = look_up(trace, key);
     if (index != NONE || trace->queues->len >= QUEUE_LIMIT)
         return index;
     g_autofree char *name =
@@ -337,7 +391,8 @@ uint32_t tables_queue(struct trace *trace, uint32_t process, uint32_t device, ui
         return NONE;
     struct queue *queue = queue_new();
     queue->is.process = process;
-    queue->is.device = device;
+    queue->is.device_name = device;
+    queue->is.device = find_device(trace, process, device);
     queue->is.number = number;
     queue->is.lane = lane;
     trace->table_bytes += sizeof *queue;

@@ -22,9 +22,14 @@ void tables_add_site(struct trace *trace, struct source *source, const struct re
 /* Each returns NONE past the limit. */
 uint32_t tables_thread_lane(struct trace *trace, const struct source *source,
                             const struct record *run);
+uint32_t tables_range_lane(struct trace *trace, uint32_t process);
+uint32_t tables_frame_series(struct trace *trace, uint32_t process, const char *text);
 uint32_t tables_queue(struct trace *trace, uint32_t process, uint32_t device, uint64_t number);
 
 /* A record's text as a C string, with any NUL inside it taken as the end. */
 char *record_text(const struct record *record);
+
+/* The strings of a record's text, by position. Missing ones are empty. */
+char *record_part(const struct record *record, int part);
 
 #endif

@@ -48,6 +48,9 @@ void figures_merge(struct figures *into, const struct figures *from)
     sums->least = fmin(sums->least, from->sums.least);
     sums->most = fmax(sums->most, from->sums.most);
     sums->last = from->sums.timed ? from->sums.last : sums->last;
+    sums->gpu += from->sums.gpu;
+    sums->gpu_flags |= from->sums.gpu_flags;
+    sums->shape = from->sums.shape.grid ? from->sums.shape : sums->shape;
     histogram_merge(&into->lengths, &from->lengths);
     for (uint32_t i = 0; i < from->callers->len; i++) {
         const struct caller *caller = &g_array_index(from->callers, struct caller, i);
@@ -84,6 +87,8 @@ struct tally *tally_new(int64_t from)
     tally->from = from;
     tally->figures = g_ptr_array_new_with_free_func((GDestroyNotify)figures_free);
     tally->loads = g_array_new(false, true, sizeof(struct load));
+    tally->waits = g_array_new(false, true, sizeof(struct histogram));
+    g_array_set_clear_func(tally->waits, (GDestroyNotify)histogram_clear);
     tally->health = g_array_new(false, true, sizeof(struct health));
     return tally;
 }
@@ -92,7 +97,9 @@ void tally_free(struct tally *tally)
 {
     g_ptr_array_unref(tally->figures);
     g_array_unref(tally->loads);
+    g_array_unref(tally->waits);
     g_array_unref(tally->health);
+    shares_clear(&tally->shares);
     g_free(tally);
 }
 
@@ -109,6 +116,12 @@ struct load *tally_load(struct tally *tally, uint32_t queue)
     return &g_array_index(tally->loads, struct load, queue);
 }
 
+struct histogram *tally_waits(struct tally *tally, uint32_t queue)
+{
+    g_array_set_size(tally->waits, MAX(tally->waits->len, queue + 1));
+    return &g_array_index(tally->waits, struct histogram, queue);
+}
+
 struct health *tally_health(struct tally *tally, uint32_t process)
 {
     g_array_set_size(tally->health, MAX(tally->health->len, process + 1));
@@ -123,6 +136,10 @@ void tally_merge(struct tally *into, const struct tally *from)
             figures_merge(tally_figures(into, series), from->figures->pdata[series]);
     for (uint32_t queue = 0; queue < from->loads->len; queue++)
         load_merge(tally_load(into, queue), &g_array_index(from->loads, struct load, queue));
+    for (uint32_t queue = 0; queue < from->waits->len; queue++)
+        histogram_merge(tally_waits(into, queue),
+                        &g_array_index(from->waits, struct histogram, queue));
+    shares_merge(&into->shares, &from->shares, 1);
     for (uint32_t process = 0; process < from->health->len; process++)
         health_merge(tally_health(into, process),
                      &g_array_index(from->health, struct health, process));
@@ -133,6 +150,9 @@ size_t tally_bytes(const struct tally *tally)
     const size_t bookkeeping = 128; /* of malloc and GArray */
     size_t bytes =
         tally->figures->len * sizeof(void *) + tally->health->len * sizeof(struct health);
+    bytes += shares_bytes(&tally->shares);
+    for (uint32_t queue = 0; queue < tally->waits->len; queue++)
+        bytes += g_array_index(tally->waits, struct histogram, queue).size * sizeof(uint64_t);
     for (uint32_t series = 0; series < tally->figures->len; series++) {
         const struct figures *figures = tally->figures->pdata[series];
         if (figures)
@@ -142,19 +162,22 @@ size_t tally_bytes(const struct tally *tally)
     return bytes;
 }
 
-void tally_archive(struct archive *archive, struct tally *tally, uint32_t series, uint32_t names)
+void tally_archive(struct archive *archive, struct tally *tally, const struct sizes *sizes)
 {
     ARCHIVE(archive, tally->missed);
     archive_array(archive, tally->loads);
     archive_array(archive, tally->health);
-    for (uint32_t index = 0; index < series; index++) {
+    shares_archive(archive, &tally->shares, sizes);
+    for (uint32_t queue = 0; queue < sizes->queues; queue++)
+        histogram_archive(archive, tally_waits(tally, queue));
+    for (uint32_t index = 0; index < sizes->series; index++) {
         struct figures *figures = tally_figures(tally, index);
         ARCHIVE(archive, figures->sums);
         histogram_archive(archive, &figures->lengths);
         archive_array(archive, figures->callers);
         for (uint32_t i = 0; i < figures->callers->len; i++) {
             uint32_t name = g_array_index(figures->callers, struct caller, i).name;
-            archive_require(archive, name < names || name == NO_NAME);
+            archive_require(archive, name < sizes->names || name == NO_NAME);
         }
     }
 }

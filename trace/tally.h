@@ -3,6 +3,7 @@
 #define TRACE_TALLY_H
 
 #include "trace/histogram.h"
+#include "trace/shares.h"
 
 #define NO_NAME UINT32_MAX
 
@@ -44,6 +45,15 @@ struct caller {
     struct times time;
 };
 
+/* The latest launch of a kernel, in the units of the record's fields. */
+struct shape {
+    uint64_t grid;
+    uint64_t block;
+    uint64_t registers;
+    uint64_t shared;
+    uint64_t occupancy;
+};
+
 /*
  * One series. Times are nanoseconds, weighted, and credited as they pass: a zone that is open
  * across two tallies gives each its part. A call is counted where it begins, and its length goes
@@ -62,6 +72,10 @@ struct sums {
     double least;
     double most;
     double last;
+
+    double gpu;         /* a zone's: of the work launched inside it. GPU work's: bytes moved */
+    uint64_t gpu_flags; /* of that work */
+    struct shape shape;
 };
 
 struct figures {
@@ -77,7 +91,8 @@ struct load {
     double area;
     int64_t deepest;
     uint64_t items;
-    uint64_t assumed; /* whether some of it rests on work that was not reported yet */
+    uint64_t
+        assumed; /* whether some of it rests on work that was not reported yet, or not traced */
 };
 
 /* A process. */
@@ -96,17 +111,20 @@ struct tally {
     uint64_t missed;    /* events lost on the way to this viewer, from whichever process */
     GPtrArray *figures; /* by series; NULL where nothing happened */
     GArray *loads;      /* by queue */
+    GArray *waits;      /* by queue: a histogram of the time from submission to start */
     GArray *health;     /* by process */
+    struct shares shares;
 };
 
 struct tally *tally_new(int64_t from);
 void tally_free(struct tally *tally);
 void tally_merge(struct tally *into, const struct tally *from);
 size_t tally_bytes(const struct tally *tally);
-void tally_archive(struct archive *archive, struct tally *tally, uint32_t series, uint32_t names);
+void tally_archive(struct archive *archive, struct tally *tally, const struct sizes *sizes);
 
 struct figures *tally_add_figures(struct tally *tally, uint32_t series);
 struct load *tally_load(struct tally *tally, uint32_t queue);
+struct histogram *tally_waits(struct tally *tally, uint32_t queue);
 struct health *tally_health(struct tally *tally, uint32_t process);
 
 static inline struct figures *tally_figures(struct tally *tally, uint32_t series)

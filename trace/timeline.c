@@ -44,11 +44,13 @@ static void paint_stroke(const struct picture *picture, const struct stroke *str
                                   .single = true,
                                   .first = x == first,
                                   .untimed = stroke->flags & STROKE_UNTIMED,
+                                  .estimated = stroke->flags & STROKE_ESTIMATED,
                                   .open = stroke->flags & STROKE_OPEN,
                                   .busy = 1,
                                   .length = stroke->end - stroke->start};
         } else if (!cell->single) {
             double share = end > start ? (fmin(end, x + 1) - fmax(start, x)) / (end - start) : 1;
+            cell->estimated |= stroke->flags & STROKE_ESTIMATED;
             cell->busy = (float)fmin(cell->busy + busy * share, 1);
             if (cell->name == NO_NAME || stroke->longest > (uint64_t)cell->length) {
                 cell->name = stroke->name;
@@ -80,6 +82,18 @@ static bool same_call(const struct span *a, const struct span *b)
     return a->lane == b->lane && a->depth == b->depth && a->start == b->start && a->name == b->name;
 }
 
+static void describe_item(struct call *call, const struct walk *walk, const struct record *item)
+{
+    call->tid = item->field[GPU_THREAD];
+    call->wait = item->field[GPU_WAIT];
+    call->bytes = item->field[GPU_BYTES];
+    call->flags = item->field[GPU_FLAGS];
+    call->shape = item_shape(item);
+    call->origin_depth = (uint32_t)origin_depth(item);
+    call->origin =
+        call->origin_depth ? walk_origin(walk, item, call->origin_depth - 1)->name : NO_NAME;
+}
+
 static void consider(void *context, const struct walk *walk, const struct span *span)
 {
     struct search *search = context;
@@ -93,11 +107,10 @@ static void consider(void *context, const struct walk *walk, const struct span *
     if (search->found && !(same_call(span, best) && span->end >= best->end) &&
         (query->backwards ? span->start <= best->start : span->start >= best->start))
         return;
-    bool gpu = span->kind == SITE_GPU;
     *search->call = (struct call){.span = *span,
-                                  .tid = span->kind == SITE_ZONE ? walk->tid : 0,
-                                  .wait = gpu ? walk->record->field[GPU_WAIT] : 0,
-                                  .bytes = gpu ? walk->record->field[GPU_BYTES] : 0};
+                                  .tid = span->kind == SITE_ZONE && !walk->record ? walk->tid : 0};
+    if (span->kind == SITE_GPU)
+        describe_item(search->call, walk, walk->record);
     search->found = true;
     if (query->backwards)
         search->scan.from = MIN(span->end, query->time);

@@ -9,6 +9,7 @@ struct cell {
     bool single;    /* one call fills most of it */
     bool first;     /* that call begins here */
     bool untimed;   /* that call's length is not known */
+    bool estimated; /* GPU work that was not traced */
     float busy;     /* from 0 to 1 */
     bool open;      /* nor is it yet, or it ends beyond the picture */
     int64_t length; /* of that call, or of the longest among many */
@@ -34,9 +35,13 @@ void picture_row(const struct picture *picture, uint32_t lane, uint32_t depth, s
 /* One call, GPU item or frame, with what was attached to it. */
 struct call {
     struct span span;
-    uint64_t tid;
+    uint64_t tid;   /* of its thread; for a GPU item, of the one that launched it */
     uint64_t wait;  /* a GPU item's time from submission to start */
     uint64_t bytes; /* that it copied or set */
+    uint64_t flags;
+    struct shape shape;
+    uint32_t origin_depth; /* how many zones it was launched in */
+    uint32_t origin;       /* the name of the innermost */
     char notes[256];
 };
 

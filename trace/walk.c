@@ -26,6 +26,18 @@ static inline const struct site *find_site(const struct walk *walk, uint64_t id)
     return id < sites->len && first[id].series != NONE ? &first[id] : &first[SITE_OTHER];
 }
 
+const struct site *walk_site(const struct walk *walk, uint64_t id)
+{
+    return find_site(walk, id);
+}
+
+struct shape item_shape(const struct record *item)
+{
+    const uint64_t *field = item->field;
+    return (struct shape){field[GPU_GRID], field[GPU_BLOCK], field[GPU_REGISTERS],
+                          field[GPU_SHARED], field[GPU_OCCUPANCY]};
+}
+
 uint32_t walk_queue(const struct walk *walk, const struct record *record)
 {
     return tables_queue(walk->trace, walk->source->is.process,
@@ -150,7 +162,7 @@ static void end_run(struct walker *walker, int64_t time)
     walker->walk.lane = NONE;
 }
 
-/* Frames, points and GPU items come whole. */
+/* Frames, points, ranges and GPU items come whole. */
 static void emit_whole(struct walker *walker, const struct record *record, enum site_kind kind,
                        int64_t time)
 {
@@ -172,8 +184,13 @@ static void emit_whole(struct walker *walker, const struct record *record, enum 
         span.value = double_from_bits(record->field[PLOT_BITS]);
     } else if (kind == SITE_FRAME) {
         span.start -= (int64_t)MIN(record->field[FRAME_LENGTH], TIME_LIMIT);
+    } else if (kind == SITE_ZONE) {
+        span.start -= (int64_t)MIN(record->field[RANGE_LENGTH], TIME_LIMIT);
+        span.lane = tables_range_lane(walk->trace, walk->source->is.process);
+        span.depth = (uint32_t)MIN(record->field[RANGE_ROW], DEPTH_LIMIT - 1);
     } else {
         uint32_t queue = walk_queue(walk, record);
+        span.estimated = record->field[GPU_FLAGS] & (GPU_SAMPLED | GPU_INFERRED);
         span.lane = queue == NONE ? NONE : trace_queue(walk->trace, queue)->is.lane;
         uint64_t start = record->field[GPU_SUBMITTED] + record->field[GPU_WAIT];
         span.start = walk_time(walk, start);
@@ -222,6 +239,9 @@ static void read_record(struct walker *walker, struct decoder *decoder)
         break;
     case RECORD_PLOT:
         emit_whole(walker, record, SITE_PLOT, time);
+        break;
+    case RECORD_RANGE:
+        emit_whole(walker, record, SITE_ZONE, time);
         break;
     case RECORD_GPU_ITEM:
         emit_whole(walker, record, SITE_GPU, time);

@@ -15,6 +15,7 @@ struct span {
     uint32_t caller_series; /* NONE at the top */
     bool began;             /* in this batch */
     bool ended;
+    bool estimated;  /* GPU work that was not traced */
     bool recursive;  /* inside another call of the same name */
     int64_t start;   /* of the whole call */
     int64_t certain; /* from when a sampled call would have been seen even if it had not been */
@@ -75,6 +76,24 @@ const char *walk_batch(struct trace *trace, const uint8_t *batch, size_t size,
 
 /* A time that a record holds in a field, on the trace's clock. */
 int64_t walk_time(const struct walk *walk, uint64_t field);
+
+/* What a site id in a record stands for. */
+const struct site *walk_site(const struct walk *walk, uint64_t id);
+
+/* How many zones a GPU item was launched in, and each from the outermost. */
+static inline size_t origin_depth(const struct record *item)
+{
+    return MIN(item->length / 2, DEPTH_LIMIT);
+}
+
+static inline const struct site *walk_origin(const struct walk *walk, const struct record *item,
+                                             size_t level)
+{
+    const uint8_t *id = (const uint8_t *)item->text + 2 * level;
+    return walk_site(walk, id[0] | id[1] << 8);
+}
+
+struct shape item_shape(const struct record *item);
 
 /* The queue that a GPU record is about, or NONE. */
 uint32_t walk_queue(const struct walk *walk, const struct record *record);

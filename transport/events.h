@@ -18,7 +18,7 @@
 #define DEPTH_LIMIT 256  /* open zones on one thread */
 #define TEXT_LIMIT 16384 /* bytes in a name or a message */
 #define FILE_LIMIT 1024  /* bytes in a source file's name */
-#define RECORD_FIELDS 12
+#define RECORD_FIELDS 20
 
 /* Nanoseconds between a publisher's looks at a thread's open zones. */
 #define LOOK_INTERVAL 40000000
@@ -51,7 +51,13 @@ enum rank {
     X(ZONE_VALUE, 16, RANK_DETAIL, false)                                                          \
     X(GPU_SUBMIT, 17, RANK_TIMING, false)                                                          \
     X(GPU_ITEM, 18, RANK_TIMING, true)                                                             \
-    X(GPU_SETTLED, 19, RANK_ESSENTIAL, false)
+    X(GPU_SETTLED, 19, RANK_ESSENTIAL, false)                                                      \
+    X(GPU_DONE, 20, RANK_TIMING, false)                                                            \
+    X(GPU_FAULT, 21, RANK_ESSENTIAL, false)                                                        \
+    X(GPU_STALL, 22, RANK_TIMING, false)                                                           \
+    X(RANGE, 23, RANK_TIMING, true)                                                                \
+    X(DEVICE, 24, RANK_NONE, false)                                                                \
+    X(DEVICE_ERROR, 25, RANK_NONE, false)
 
 enum record_kind {
 #define X(name, number, rank, counted) RECORD_##name = (number),
@@ -100,7 +106,11 @@ enum {
     COUNT_CALLS,
     COUNT_FIELDS
 };
-/* OVERHEAD and FILL are parts per million and LOST is a running total. Text: a notice. */
+/*
+ * OVERHEAD, FILL and GPU_COST are parts per million and LOST is a running total. The GPU fields are
+ * what came of the settings: an enum gpu_state, 1 item in how many is timed, what gpu=full would
+ * cost, and the cycles between PC samples. Text: a notice.
+ */
 enum {
     STATUS_OVERHEAD,
     STATUS_FILL,
@@ -108,7 +118,20 @@ enum {
     STATUS_LOST,
     STATUS_SAMPLED_SITES,
     STATUS_SPARSEST,
+    STATUS_GPU_STATE,
+    STATUS_GPU_SAMPLE,
+    STATUS_GPU_COST,
+    STATUS_GPU_PERIOD,
     STATUS_FIELDS
+};
+#define GPU_STATUS_FIELDS (STATUS_FIELDS - STATUS_GPU_STATE)
+enum gpu_state {
+    GPU_STATE_ABSENT,
+    GPU_STATE_OFF,
+    GPU_STATE_LIGHT,
+    GPU_STATE_FULL,
+    GPU_STATE_ASIDE, /* light, because another tool has the tracing interface */
+    GPU_STATE_LIMIT
 };
 enum {
     LOSS_EVENTS,
@@ -136,8 +159,11 @@ enum {
     ZONE_VALUE_FIELDS
 };
 /*
- * GPU work. SITE names it and DEVICE is a site that names the GPU. A submission carries the fields
- * before GPU_WAIT, with no site; the item that follows has the same TICKET.
+ * GPU work. SITE names it and DEVICE is a site that names the GPU. THREAD launched it, after
+ * waiting BLOCKED nanoseconds for the GPU since its last launch, last in the zone BLOCKED_IN. NODES
+ * is how many items it stands for, if not 1. GRID and BLOCK are packed by gpu_extent(), and
+ * OCCUPANCY is parts per million. Text: the sites of the zones that it was launched in, outermost
+ * first, in two bytes each.
  */
 enum {
     GPU_SITE,
@@ -148,7 +174,84 @@ enum {
     GPU_WAIT,
     GPU_LENGTH,
     GPU_BYTES,
+    GPU_FLAGS,
+    GPU_THREAD,
+    GPU_BLOCKED,
+    GPU_NODES,
+    GPU_GRID,
+    GPU_BLOCK,
+    GPU_REGISTERS,
+    GPU_SHARED,
+    GPU_OCCUPANCY,
+    GPU_BLOCKED_IN,
     GPU_FIELDS
+};
+enum {
+    GPU_SAMPLED = 1,  /* timed, but less exactly than by tracing */
+    GPU_INFERRED = 2, /* not timed: placed by what was */
+    GPU_COPY = 4,
+    GPU_COMMUNICATION = 8,
+    GPU_GRAPH = 16, /* a whole graph, whose nodes are counted under their own names too */
+};
+/* A submission begins as its items will. ZONE is the innermost open one. */
+enum {
+    SUBMIT_ZONE = GPU_WAIT,
+    SUBMIT_NODES,
+    SUBMIT_FIELDS
+};
+/* A wait has shown that all submitted before a time has finished. QUEUE 0 is the whole device. */
+enum {
+    DONE_BEFORE,
+    DONE_DEVICE = GPU_DEVICE,
+    DONE_QUEUE = GPU_QUEUE,
+    DONE_FIELDS
+};
+/* PC samples. REASON and PLACE are labels; PLACE is 0 where the source line is not known. */
+enum {
+    STALL_SITE,
+    STALL_REASON,
+    STALL_PLACE,
+    STALL_SAMPLES,
+    STALL_FIELDS
+};
+/* A zone that belongs to no thread. The record's time is its end. Those in one ROW never overlap.
+ */
+enum {
+    RANGE_SITE,
+    RANGE_LENGTH,
+    RANGE_ROW,
+    RANGE_FIELDS
+};
+/*
+ * A reading of a GPU, which viewers take. Each field is 1 more than its value, or 0 for unknown.
+ * Shares are parts per million, power is milliwatts and traffic is bytes a second. Text: UUID,
+ * name, and a line of pid, bytes and name for each process that uses it.
+ */
+enum {
+    DEVICE_INDEX,
+    DEVICE_UTILISATION,
+    DEVICE_MEMORY_USED,
+    DEVICE_MEMORY_TOTAL,
+    DEVICE_TEMPERATURE,
+    DEVICE_POWER,
+    DEVICE_POWER_LIMIT,
+    DEVICE_SM_CLOCK,
+    DEVICE_MEMORY_CLOCK,
+    DEVICE_THROTTLE,
+    DEVICE_PCIE_SENT,
+    DEVICE_PCIE_RECEIVED,
+    DEVICE_NVLINK_SENT,
+    DEVICE_NVLINK_RECEIVED,
+    DEVICE_SM_ACTIVE,
+    DEVICE_SM_OCCUPANCY,
+    DEVICE_TENSOR_ACTIVE,
+    DEVICE_DRAM_ACTIVE,
+    DEVICE_FIELDS
+};
+/* Text: UUID. */
+enum {
+    DEVICE_ERROR_XID,
+    DEVICE_ERROR_FIELDS
 };
 /* Every item submitted before this time has been reported. */
 enum {
@@ -156,13 +259,17 @@ enum {
     SETTLED_FIELDS
 };
 
-/* A device site's line is the GPU's index. */
+/* The file of every zone that came by NVTX. */
+#define NVTX_FILE "NVTX"
+
+/* A device site's line is the GPU's index in its process, and its file is the GPU's UUID. */
 enum site_kind {
     SITE_ZONE,
     SITE_GPU,
     SITE_FRAME,
     SITE_PLOT,
     SITE_DEVICE,
+    SITE_LABEL,
     SITE_KIND_LIMIT
 };
 
@@ -187,6 +294,22 @@ static inline struct record_traits record_traits(uint32_t kind)
 #undef X
     };
     return traits[kind < RECORD_KIND_LIMIT ? kind : 0];
+}
+
+static inline uint64_t gpu_extent(uint32_t x, uint32_t y, uint32_t z)
+{
+    return x | (uint64_t)(uint16_t)y << 32 | (uint64_t)(uint16_t)z << 48;
+}
+
+static inline uint32_t gpu_extent_axis(uint64_t extent, int axis)
+{
+    return axis ? (uint16_t)(extent >> (16 + 16 * axis)) : (uint32_t)extent;
+}
+
+static inline uint64_t gpu_extent_size(uint64_t extent)
+{
+    return (uint64_t)gpu_extent_axis(extent, 0) * gpu_extent_axis(extent, 1) *
+           gpu_extent_axis(extent, 2);
 }
 
 static inline uint64_t bits_from_double(double value)

@@ -23,9 +23,13 @@
 #define FOLDER_VARIABLE "ZONETOP_DIR"
 #define JOB_VARIABLE "ZONETOP_JOB"             /* "<job>:<pid of its leader>" */
 #define OUTPUT_VARIABLE "ZONETOP_OUTPUT_INODE" /* of the file that stands in for the terminal */
+#define CUDA_VARIABLE "CUDA_INJECTION64_PATH"
+
+/* In the folder of the shared library. */
+#define CUDA_MODULE "zonetop/libzonetop-cuda.so"
 
 #define CARD_MAGIC UINT64_C(0x31647261637a7a7a)
-#define MAPPING_LAYOUT 1
+#define MAPPING_LAYOUT 2
 #define CARD_NOTICE_SIZE 256
 
 /* What anyone may learn about a process without a publisher. Later versions only append. */
@@ -47,6 +51,7 @@ struct card {
     char name[64];
     char command[512];
     char notice[CARD_NOTICE_SIZE]; /* why something is not being recorded */
+    char libraries[512]; /* a viewer's folder of them, for a static client, which has none */
 };
 
 #define LEDGER_BELLS 512

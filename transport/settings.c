@@ -25,18 +25,46 @@ const struct setting setting_table[SETTING_COUNT] = {
         {
             .key = "gpu",
             .variable = "ZONETOP_GPU",
-            .accepts = "off or full",
-            .help = "whether CUDA kernels, copies and memsets are traced",
-            .words = {{"off", GPU_OFF}, {"full", GPU_FULL}},
-            .initial = GPU_FULL,
-            .presets = {"off", "full"},
+            .accepts = "off, light, auto or full",
+            .help = "GPU work: light times a sample, full all, auto as the budget allows",
+            .words =
+                {{"off", GPU_OFF}, {"light", GPU_LIGHT}, {"auto", GPU_AUTO}, {"full", GPU_FULL}},
+            .initial = GPU_AUTO,
+            .when_recording = "full",
+            .presets = {"off", "light", "auto", "full"},
+        },
+    [SETTING_GPU_SAMPLE] =
+        {
+            .key = "gpu_sample",
+            .variable = "ZONETOP_GPU_SAMPLE",
+            .accepts = "auto, or a number from 1 to 4096",
+            .help = "under light GPU tracing, time 1 item in N, or as the budget allows",
+            .words = {{"auto", GPU_SAMPLE_AUTO}},
+            .unit = UNIT_NUMBER,
+            .least = 1,
+            .most = GPU_SAMPLE_SPARSEST,
+            .initial = GPU_SAMPLE_AUTO,
+            .presets = {"4096", "1024", "auto", "64", "16", "4", "1"},
+        },
+    [SETTING_PC_SAMPLING] =
+        {
+            .key = "pc_sampling",
+            .variable = "ZONETOP_PC_SAMPLING",
+            .accepts = "off, or a number of cycles from 32 to 2147483648",
+            .help = "GPU cycles between samples of where kernels stall",
+            .words = {{"off", PC_SAMPLING_OFF}},
+            .unit = UNIT_NUMBER,
+            .least = 32,
+            .most = 1U << 31,
+            .initial = PC_SAMPLING_OFF,
+            .presets = {"off", "1048576", "262144", "65536"},
         },
     [SETTING_BUDGET] =
         {
             .key = "budget",
             .variable = "ZONETOP_BUDGET",
             .accepts = "a percentage from 0.01 to 100",
-            .help = "share of a thread's time that timing may cost under zones=auto",
+            .help = "share of a thread's time that timing may cost under auto",
             .unit = UNIT_PERCENT,
             .least = PERCENT / 100,
             .most = 100 * PERCENT,
@@ -65,6 +93,16 @@ const struct setting setting_table[SETTING_COUNT] = {
             .initial = OVERFLOW_DROP,
             .when_recording = "wait",
             .presets = {"drop", "wait"},
+        },
+    [SETTING_FRAME] =
+        {
+            .key = "frame",
+            .variable = "ZONETOP_FRAME",
+            .accepts = "auto or mark",
+            .help = "what ends a frame: marks alone, or failing those a step that repeats",
+            .words = {{"mark", FRAME_MARK}, {"auto", FRAME_AUTO}},
+            .initial = FRAME_AUTO,
+            .presets = {"mark", "auto"},
         },
 };
 

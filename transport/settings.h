@@ -12,9 +12,12 @@
 enum setting_id {
     SETTING_ZONES,
     SETTING_GPU,
+    SETTING_GPU_SAMPLE,
+    SETTING_PC_SAMPLING,
     SETTING_BUDGET,
     SETTING_BUFFER,
     SETTING_OVERFLOW,
+    SETTING_FRAME,
     SETTING_COUNT
 };
 
@@ -25,7 +28,16 @@ enum {
 };
 enum {
     GPU_OFF,
+    GPU_LIGHT,
+    GPU_AUTO,
     GPU_FULL
+};
+#define GPU_SAMPLE_SPARSEST 4096
+#define GPU_SAMPLE_AUTO (GPU_SAMPLE_SPARSEST + 1)
+#define PC_SAMPLING_OFF 0
+enum {
+    FRAME_MARK,
+    FRAME_AUTO
 };
 enum {
     OVERFLOW_DROP,
@@ -48,7 +60,7 @@ struct setting {
     struct {
         const char *text;
         uint32_t value;
-    } words[3];
+    } words[5];
     enum setting_unit unit;
     uint32_t least;
     uint32_t most;

@@ -24,7 +24,7 @@ static const struct table_column columns[] = {
     {0},
 };
 
-static const struct table table = {"process", columns};
+static const struct table table = {.type = "process", .columns = columns};
 
 static GPtrArray *list_processes(const GArray *found)
 {

@@ -17,21 +17,17 @@ struct report {
 /* Pointers to the items that --filter and --top leave. The first column is what is filtered. */
 static GPtrArray *select_rows(const struct report *report, enum record_type type)
 {
-    const struct stats *stats = report->stats;
-    GArray *all[TYPE_COUNT] = {[TYPE_STATUS] = stats->processes, [TYPE_ZONE] = stats->zones,
-                               [TYPE_GPU] = stats->queues,       [TYPE_FRAME] = stats->frames,
-                               [TYPE_PLOT] = stats->plots,       [TYPE_MESSAGE] = report->texts[0],
-                               [TYPE_ALERT] = report->texts[1]};
     const struct options *options = report->options;
+    const GArray *all = type < TYPE_MESSAGE ? table_rows(&tables[type], report->stats)
+                                            : report->texts[type == TYPE_ALERT];
     const struct table_column *filtered = tables[type].columns + (type == TYPE_MESSAGE);
+    uint64_t top = options_top(
+        options, type, options->format == FORMAT_TEXT && type != TYPE_ZONE && !options->only);
     GPtrArray *rows = g_ptr_array_new();
-    for (uint32_t i = 0; i < all[type]->len && (!options->only || options->only & 1U << type);
-         i++) {
-        void *row = all[type]->data + (size_t)i * g_array_get_element_size(all[type]);
-        bool room = type != TYPE_ZONE || !options->top || rows->len < options->top;
-        if (room && (type == TYPE_STATUS || options_pass(options, column_text(filtered, row))))
-            g_ptr_array_add(rows, row);
-    }
+    for (uint32_t i = 0;
+         i < all->len && rows->len < top && (!options->only || options->only & 1U << type); i++)
+        if (type == TYPE_STATUS || options_pass(options, column_text(filtered, row_at(all, i))))
+            g_ptr_array_add(rows, (void *)row_at(all, i));
     return rows;
 }
 
@@ -40,10 +36,7 @@ static json_t *json_rows(const struct report *report, enum record_type type)
     g_autoptr(GPtrArray) rows = select_rows(report, type);
     json_t *array = json_array();
     for (uint32_t i = 0; i < rows->len; i++) {
-        const struct process *process =
-            type == TYPE_STATUS ? ((struct process_row *)rows->pdata[i])->process
-            : type == TYPE_GPU  ? ((struct queue_row *)rows->pdata[i])->process
-                                : NULL;
+        const struct process *process = type < TYPE_MESSAGE ? row_process(rows->pdata[i]) : NULL;
         json_t *object = process ? json_pack("{s:I, s:o}", "pid", (json_int_t)process->is.pid,
                                              "host", json_text(process->host))
                                  : json_object();
@@ -70,18 +63,15 @@ static void print_json(const struct report *report)
             open, columns_json(&open_table, entry,
                                json_pack("{s:I}", "pid", (json_int_t)entry->process->is.pid)));
     }
-    json_t *object = json_pack("{s:I, s:b, s:o, s:I, s:o, s:o, s:o, s:[], s:{}}", "duration_ns",
-                               (json_int_t)duration(report), "complete", !report->shortfall,
-                               "incomplete_because",
-                               report->shortfall ? json_text(report->shortfall) : json_null(),
-                               "lost", (json_int_t)MIN(report->stats->all.lost, 0x1p62),
-                               "processes", json_rows(report, TYPE_STATUS), "zones",
-                               json_rows(report, TYPE_ZONE), "open", open, "samples", "commands");
-    json_object_update_new(
-        object, json_pack("{s:o, s:o, s:o, s:o, s:I}", "frames", json_rows(report, TYPE_FRAME),
-                          "plots", json_rows(report, TYPE_PLOT), "queues",
-                          json_rows(report, TYPE_GPU), "messages", json_rows(report, TYPE_MESSAGE),
-                          "messages_omitted", (json_int_t)report->trace->log.first));
+    json_t *object = json_pack(
+        "{s:I, s:b, s:o, s:I, s:o, s:[], s:{}}", "duration_ns", (json_int_t)duration(report),
+        "complete", !report->shortfall, "incomplete_because",
+        report->shortfall ? json_text(report->shortfall) : json_null(), "lost",
+        (json_int_t)MIN(report->stats->all.lost, 0x1p62), "open", open, "samples", "commands");
+    for (enum record_type type = 0; type < TYPE_ALERT; type++)
+        json_object_set_new(object, tables[type].report_key, json_rows(report, type));
+    json_object_set_new(object, "messages_omitted",
+                        json_integer((json_int_t)report->trace->log.first));
     text_table_print_json(object);
 }
 

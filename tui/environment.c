@@ -9,7 +9,7 @@
 #include "tui/install.h"
 
 #define JOB_PLACEHOLDER "0000000000000000:0000000000"
-#define CUDA_VARIABLE "CUDA_INJECTION64_PATH"
+#define NVTX_VARIABLE "NVTX_INJECTION64_PATH"
 
 bool environment_check(void)
 {
@@ -31,10 +31,10 @@ static char **append_to_list(char **environment, const char *variable, const cha
 
 static char **add_cuda_module(char **environment)
 {
-    g_autofree char *module = install_path("zonetop/libzonetop-cuda.so");
+    g_autofree char *module = install_path(CUDA_MODULE);
     const char *other = g_environ_getenv(environment, CUDA_VARIABLE);
     if (other && *other && strcmp(other, module) != 0)
-        complain("no GPU tracing: " CUDA_VARIABLE " already names %s", other);
+        complain("GPU tracing steps aside: " CUDA_VARIABLE " already names %s", other);
     else if (g_file_test(module, G_FILE_TEST_EXISTS))
         return g_environ_setenv(environment, CUDA_VARIABLE, module, true);
     else if (g_file_test("/dev/nvidiactl", G_FILE_TEST_EXISTS))
@@ -73,6 +73,7 @@ char **environment_build(const struct options *options, const struct discovery *
         /* AddressSanitizer aborts a program unless told that a preloaded library is harmless. */
         environment = append_to_list(environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
     }
+    environment = g_environ_setenv(environment, NVTX_VARIABLE, client, false);
     return add_settings(add_cuda_module(environment), options, recording);
 }
 

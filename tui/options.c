@@ -35,7 +35,7 @@ static const struct flag {
     {"log", OPTION_LOG, TAKES_RECORDS, "FILE", "append the records to a file"},
     {"format", OPTION_FORMAT, TAKES_FORMAT, "FORMAT", "text, json (jsonl when live) or csv"},
     {"top", OPTION_TOP, TAKES_ROWS, "N", "only the N zones with the most self time"},
-    {"only", OPTION_ONLY, TAKES_ROWS, "TYPES", "any of status,zone,gpu,frame,plot,message,alert"},
+    {"only", OPTION_ONLY, TAKES_ROWS, "TYPES", "record types, such as zone,gpu,verdict"},
     {"filter", OPTION_FILTER, TAKES_ROWS, "TEXT", "only names and messages that hold the text"},
     {"set", OPTION_SET, TAKES_SETTINGS, "KEY=VALUE", "change a setting; may be repeated"},
     {"output", OPTION_OUTPUT, TAKES_PROGRAM_OUTPUT, "FILE",
@@ -119,6 +119,14 @@ static bool expect(bool good, const struct flag *flag, const char *expected)
     return good;
 }
 
+static bool expect_types(const struct flag *flag)
+{
+    g_autoptr(GString) types = g_string_new("any of");
+    for (int type = 0; type < TYPE_COUNT; type++)
+        g_string_append_printf(types, "%c%s", type ? ',' : ' ', tables[type].type);
+    return expect(false, flag, types->str);
+}
+
 static bool apply(struct options *options, const struct flag *flag)
 {
     switch (flag->code) {
@@ -134,7 +142,7 @@ static bool apply(struct options *options, const struct flag *flag)
     case OPTION_FORMAT:
         return expect(parse_format(optarg, &options->format), flag, "text, json, jsonl or csv");
     case OPTION_ONLY:
-        return expect(parse_types(optarg, &options->only), flag, flag->help);
+        return parse_types(optarg, &options->only) || expect_types(flag);
     case OPTION_MEMORY:
         return expect(parse_memory(optarg, &options->memory), flag,
                       "a size of 32M or more, such as 512M or 2G");
@@ -211,6 +219,13 @@ bool options_parse(struct options *options, unsigned takes, int count, char **ar
 enum record_type options_csv_type(const struct options *options)
 {
     return options->only ? (enum record_type)__builtin_ctz(options->only) : TYPE_ZONE;
+}
+
+uint64_t options_top(const struct options *options, enum record_type type, bool brief)
+{
+    if (!tables[type].top)
+        return UINT64_MAX;
+    return options->top ? options->top : brief ? tables[type].top : UINT64_MAX;
 }
 
 bool options_pass(const struct options *options, const char *text)

@@ -52,6 +52,9 @@ void options_print_help(unsigned takes);
 /* The one record type of CSV output. */
 enum record_type options_csv_type(const struct options *options);
 
+/* How many rows of a type --top leaves. With `brief`, the default is the table's own few. */
+uint64_t options_top(const struct options *options, enum record_type type, bool brief);
+
 /* Whether --filter lets a name or a message through. */
 bool options_pass(const struct options *options, const char *text);
 

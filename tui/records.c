@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define TEXT_TOP 10
 #define TEXT_NAME_WIDTH 120
 
 struct stamp {
@@ -18,6 +17,8 @@ static bool wanted(const struct options *options, enum record_type type)
         return type == options_csv_type(options);
     if (options->only)
         return options->only & 1U << type;
+    if (type == TYPE_KERNEL)
+        return false; /* each has a zone's line */
     return options->format == FORMAT_JSON || (type != TYPE_PLOT && type != TYPE_MESSAGE);
 }
 
@@ -31,15 +32,16 @@ static void append_word(GString *line, const char *key, const char *text)
     g_string_append_printf(line, " %s=%s%s%s", key, quote, word->str, quote);
 }
 
-static void append_text(GString *line, enum record_type type, const void *row)
+void records_append_text(GString *line, enum record_type type, const void *row)
 {
     EACH_COLUMN(&tables[type], column, IN_LINE) {
-        if (type == TYPE_ZONE && column == tables[type].columns) {
-            g_autofree char *brief = text_brief(((const struct row *)row)->name);
-            g_autofree char *name = text_fit(brief, TEXT_NAME_WIDTH);
-            append_word(line, column->key, g_strchomp(name));
-        } else if (column->type == VALUE_TEXT) {
-            append_word(line, column->key, column_text(column, row));
+        if (column->optional && !column_known(column, row))
+            continue;
+        if (column->type == VALUE_TEXT) {
+            g_autofree char *words = column_words(column, row, SPELL_COMPACT, true);
+            g_autofree char *cut =
+                column->name_offset ? g_strchomp(text_fit(words, TEXT_NAME_WIDTH)) : NULL;
+            append_word(line, column->key, cut ? cut : words);
         } else {
             /* The value carries its own unit. */
             int length = (int)strlen(column->key) - (g_str_has_suffix(column->key, "_ns") ? 3 : 0);
@@ -64,7 +66,10 @@ static void add_open_zones(const struct records *records, const struct process *
         json_array_append_new(array, columns_json(&open_table, entry, json_object()));
         if (entry->thread != thread)
             g_string_append_printf(words, "%s%s:", thread ? " " : "", entry->thread);
-        g_string_append_printf(words, "%s%s", entry->thread == thread ? ">" : "", entry->name);
+        else if (strcmp(entry->kind, "gpu") == 0)
+            continue; /* a queue's oldest work says where it is */
+        g_autofree char *name = entry->named ? name_brief(entry->named) : g_strdup(entry->name);
+        g_string_append_printf(words, "%s%s", entry->thread == thread ? ">" : "", name);
         thread = entry->thread;
     }
     if (object)
@@ -107,7 +112,7 @@ static void write_record(struct records *records, enum record_type type, struct 
         g_string_append_printf(line, "%s %s", time.text, tables[type].type);
         append_word(line, "host", host);
         append_word(line, "pid", pid ? pid : "-");
-        append_text(line, type, row);
+        records_append_text(line, type, row);
         if (type == TYPE_STATUS)
             add_open_zones(records, stamp.process, NULL, line);
     }
@@ -161,14 +166,17 @@ static void write_status(struct records *records, const struct stats *stats, str
                      &(struct process_row){.name = "", .state = "none", .lost = missed});
 }
 
-static void write_rows(struct records *records, enum record_type type, const GArray *rows,
-                       struct stamp stamp, uint64_t limit)
+static void write_rows(struct records *records, enum record_type type, const struct stats *stats,
+                       struct stamp stamp)
 {
+    const struct options *options = records->options;
+    const GArray *rows = table_rows(&tables[type], stats);
+    uint64_t limit = options_top(options, type, options->format == FORMAT_TEXT);
     for (uint32_t i = 0; i < rows->len && limit; i++) {
-        const struct row *row = &g_array_index(rows, struct row, i);
-        if (!options_pass(records->options, row->text))
+        const void *row = row_at(rows, i);
+        if (!options_pass(options, column_text(tables[type].columns, row)))
             continue;
-        stamp.process = row->process;
+        stamp.process = row_process(row);
         write_record(records, type, stamp, row);
         limit--;
     }
@@ -176,22 +184,11 @@ static void write_rows(struct records *records, enum record_type type, const GAr
 
 void records_interval(struct records *records, int64_t now)
 {
-    const struct options *options = records->options;
     struct stats *stats = stats_new(records->trace, WINDOW_LAST_CUT, now, true);
     struct stamp stamp = {.time = now, .interval = stats->duration};
     write_status(records, stats, stamp);
-    uint64_t top = options->top                     ? options->top
-                   : options->format == FORMAT_TEXT ? TEXT_TOP
-                                                    : UINT64_MAX;
-    write_rows(records, TYPE_ZONE, stats->zones, stamp, top);
-    write_rows(records, TYPE_FRAME, stats->frames, stamp, UINT64_MAX);
-    write_rows(records, TYPE_PLOT, stats->plots, stamp, UINT64_MAX);
-    for (uint32_t i = 0; i < stats->queues->len; i++) {
-        const struct queue_row *row = &g_array_index(stats->queues, struct queue_row, i);
-        stamp.process = row->process;
-        if (options_pass(options, row->name))
-            write_record(records, TYPE_GPU, stamp, row);
-    }
+    for (enum record_type type = TYPE_STATUS + 1; type < TYPE_MESSAGE; type++)
+        write_rows(records, type, stats, stamp);
     stats_free(stats);
 }
 

@@ -20,4 +20,7 @@ void records_interval(struct records *records, int64_t now);
 /* A message or an alert. */
 void records_line(struct records *records, const struct log_line *line);
 
+/* Appends a row's fields as a text record has them. */
+void records_append_text(GString *line, enum record_type type, const void *row);
+
 #endif

@@ -28,43 +28,6 @@ char *text_clean(const char *text, const char *keep)
     return g_string_free(clean, false);
 }
 
-static void drop_qualifier(GString *brief)
-{
-    static const char anonymous[] = "(anonymous namespace)";
-    size_t length = brief->len;
-    if (g_str_has_suffix(brief->str, anonymous))
-        length -= strlen(anonymous);
-    while (length && (g_ascii_isalnum(brief->str[length - 1]) || brief->str[length - 1] == '_'))
-        length--;
-    if (length == brief->len)
-        g_string_append(brief, "::");
-    else
-        g_string_truncate(brief, length);
-}
-
-char *text_brief(const struct name *name)
-{
-    if (name->is.kind != SITE_GPU)
-        return g_strdup(name->text);
-    GString *brief = g_string_new(NULL);
-    int depth = 0;
-    for (const char *at = name->text; *at; at++) {
-        depth += (*at == '<') - (*at == '>');
-        if (!depth && *at == '(' && brief->len && !g_str_has_prefix(at, "(anonymous"))
-            break;
-        if (g_str_has_prefix(at, "::")) {
-            drop_qualifier(brief);
-            at++;
-        } else if (!depth && *at == ' ' &&
-                   (strcmp(brief->str, "void") == 0 || g_str_has_suffix(brief->str, "::type"))) {
-            g_string_truncate(brief, 0); /* a return type */
-        } else {
-            g_string_append_c(brief, *at);
-        }
-    }
-    return g_string_free(brief, false);
-}
-
 int text_char_width(gunichar character)
 {
     return g_unichar_iszerowidth(character) ? 0 : g_unichar_iswide(character) ? 2 : 1;

@@ -11,9 +11,6 @@
 /* Valid UTF-8 with every control character spelled as an escape, except those in `keep`. */
 char *text_clean(const char *text, const char *keep);
 
-/* The name for a screen or a text table: a kernel's without its namespaces and parameters. */
-char *text_brief(const struct name *name);
-
 int text_char_width(gunichar character);
 
 /* Cleans the text, cuts it to `width` columns and pads it on the right. */

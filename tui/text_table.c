@@ -5,29 +5,22 @@
 
 #define TEXT_WIDTH_LIMIT 60
 
-static char *cell_text(const struct table *table, const struct table_column *column,
-                       const void *row)
+static char *cell_text(const struct table_column *column, const void *row)
 {
-    if (!row)
-        return g_strdup(column->heading);
-    if (column == tables[TYPE_ZONE].columns && table == &tables[TYPE_ZONE])
-        return text_brief(((const struct row *)row)->name);
-    return g_strdup(column->type == VALUE_TEXT
-                        ? column_text(column, row)
-                        : column_phrase(column, row, SPELL_ASCII, true).text);
+    return row ? column_words(column, row, SPELL_ASCII, true) : g_strdup(column->heading);
 }
 
-static int cell_width(const char *text)
+static int cell_width(const char *text, int limit)
 {
     g_autofree char *clean = text_clean(text, "");
     int width = 0;
-    for (const char *at = clean; *at && width < TEXT_WIDTH_LIMIT; at = g_utf8_next_char(at))
+    for (const char *at = clean; *at && width < limit; at = g_utf8_next_char(at))
         width += text_char_width(g_utf8_get_char(at));
     return width;
 }
 
 /* Row -1 is the heading. */
-static const void *row_at(const GPtrArray *rows, int index)
+static const void *line_at(const GPtrArray *rows, int index)
 {
     return index < 0 ? NULL : rows->pdata[index];
 }
@@ -37,9 +30,12 @@ void text_table_print(const struct table *table, const GPtrArray *rows)
     g_autoptr(GArray) widths = g_array_new(false, true, sizeof(int));
     EACH_COLUMN(table, column, IN_REPORT) {
         int width = 0;
-        for (int i = -1; i < (int)rows->len; i++) {
-            g_autofree char *text = cell_text(table, column, row_at(rows, i));
-            width = MAX(width, cell_width(text));
+        int limit = column->type == VALUE_TEXT && table == &tables[TYPE_VERDICT]
+                        ? 3 * TEXT_WIDTH_LIMIT
+                        : TEXT_WIDTH_LIMIT;
+        for (int i = column_wanted(column, rows) ? -1 : (int)rows->len; i < (int)rows->len; i++) {
+            g_autofree char *text = cell_text(column, line_at(rows, i));
+            width = MAX(width, cell_width(text, limit));
         }
         g_array_append_val(widths, width);
     }
@@ -48,7 +44,9 @@ void text_table_print(const struct table *table, const GPtrArray *rows)
         uint32_t shown = 0;
         EACH_COLUMN(table, column, IN_REPORT) {
             int width = g_array_index(widths, int, shown++);
-            g_autofree char *text = cell_text(table, column, row_at(rows, i));
+            if (!width)
+                continue;
+            g_autofree char *text = cell_text(column, line_at(rows, i));
             g_autofree char *cell = column->type == VALUE_TEXT
                                         ? text_fit(text, width)
                                         : g_strdup_printf("%*s", width, text);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "trace/ingest.h"
+#include "tui/boards.h"
 #include "tui/environment.h"
 #include "tui/install.h"
 #include "tui/signals.h"
@@ -31,6 +32,7 @@ int watch_open(struct watch *watch, const struct options *options, bool timeline
         g_autofree char *error = discovery_check_target(&watch->discovery, *target);
         if (error) {
             complain("%s", error);
+            boards_describe_user(*target);
             return EXIT_FAILURE;
         }
     }
@@ -120,6 +122,8 @@ void watch_pump(struct watch *watch, int64_t timeout, struct pollfd *other)
 {
     struct pollfd polled[] = {{.fd = watch->signals, .events = POLLIN},
                               other ? *other : (struct pollfd){.fd = -1}};
+    if (watch->live)
+        boards_pump(watch);
     if (watch->live)
         live_pump(watch->live, timeout, polled, G_N_ELEMENTS(polled));
     else

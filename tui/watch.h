@@ -11,7 +11,8 @@ struct watch {
     struct discovery discovery;
     struct trace *trace;
     struct capture_writer *writer;
-    struct live *live; /* NULL once the watching has ended */
+    struct live *live;   /* NULL once the watching has ended */
+    struct live *second; /* that feeds a recording made from the screen, or NULL */
     uint64_t job;
     struct program program;
     int signals;

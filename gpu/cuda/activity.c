@@ -1,121 +1,91 @@
 /*
  * CUPTI keeps a buffer back until every record in it is complete, and a busy GPU always has one
  * that is not. So buffers are sized to what the GPU finishes in a few milliseconds: small for slow
- * kernels, which then show promptly, and large for fast ones, which then cost little.
+ * kernels, which then show promptly, and large for fast ones, which then cost little. One that is
+ * kept back for long is read in place, as far as its first unfinished record.
  */
 #include "gpu/cuda/activity.h"
 
 #include <pthread.h>
-#include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/queue.h>
 
-#include "gpu/cuda/api.h"
-#include "gpu/cuda/launches.h"
-#include "libclient/backend.h"
-#include "transport/clock.h"
+#include "gpu/cuda/calls.h"
+#include "gpu/cuda/items.h"
+#include "gpu/cuda/timing.h"
 
-#define RECORD_ROOM 320
+#define BUFFER_SIZE (256U << 10)
+#define SPARE_LIMIT 32
 #define FEWEST_RECORDS 2
-#define MOST_RECORDS 512
+#define MOST_RECORDS 1024
+#define LONG_KEPT (100 * MILLISECOND)
+
+#define BUCKETS 16384
+#define EXPECTED_LIMIT 131072
 
 /* A call is stamped a moment before CUPTI makes its record. */
 #define STAMP_LEAD MILLISECOND
 
+/* How long a launch is awaited after its records should have come. A graph's may come late. */
+#define PATIENCE (100 * MILLISECOND)
+#define GRAPH_PATIENCE (30 * SECOND)
+
 struct buffer {
     TAILQ_ENTRY(buffer) link;
     int64_t lent;
+    size_t size;
+    _Atomic bool returned;
+    bool deferred;
+    CUpti_Activity *last_read;
     _Alignas(8) uint8_t records[];
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static TAILQ_HEAD(, buffer) lent = TAILQ_HEAD_INITIALIZER(lent);
-static _Atomic size_t records_lately;
-static _Atomic size_t records_before;
-
-static void CUPTIAPI lend_buffer(uint8_t **records, size_t *size, size_t *most)
-{
-    size_t pace = (records_lately > records_before ? records_lately : records_before) / 2;
-    *most = pace < FEWEST_RECORDS ? FEWEST_RECORDS : pace > MOST_RECORDS ? MOST_RECORDS : pace;
-    *size = (*most + 2) * RECORD_ROOM;
-    struct buffer *buffer = malloc(sizeof *buffer + *size);
-    *records = buffer ? buffer->records : NULL;
-    if (!buffer)
-        return;
-    pthread_mutex_lock(&lock);
-    buffer->lent = clock_now();
-    TAILQ_INSERT_TAIL(&lent, buffer, link);
-    pthread_mutex_unlock(&lock);
-}
-
-struct item {
-    const char *name;
-    uint64_t start;
-    uint64_t end;
-    uint32_t device;
-    uint32_t stream;
-    uint32_t correlation;
-    uint64_t bytes;
+struct expected {
+    TAILQ_ENTRY(expected) link;
+    LIST_ENTRY(expected) in_bucket;
+    uint32_t reported;
+    struct launch launch;
 };
 
-#define ITEM(record, item_name, item_bytes)                                                        \
-    (struct item)                                                                                  \
-    {                                                                                              \
-        item_name, (record)->start, (record)->end, (record)->deviceId, (record)->streamId,         \
-            (record)->correlationId, item_bytes                                                    \
+/* CUPTI's threads add buffers, and only the collector removes them. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static TAILQ_HEAD(, buffer) buffers = TAILQ_HEAD_INITIALIZER(buffers);
+static TAILQ_HEAD(, buffer) spares = TAILQ_HEAD_INITIALIZER(spares);
+static size_t spare_count;
+static _Atomic size_t pace;
+static _Atomic size_t dropped;
+
+static TAILQ_HEAD(, expected) expectations = TAILQ_HEAD_INITIALIZER(expectations);
+static LIST_HEAD(, expected) buckets[BUCKETS];
+static size_t expected_count;
+static size_t unreported;
+
+static int64_t flushed;
+static int64_t enabled_at; /* 0 while records are off */
+
+/* This runs inside a launch, so buffers are kept for reuse and cleared by the collector. Each is
+ * allowed twice the records of the last, as a burst would otherwise take thousands of small ones.
+ */
+static void CUPTIAPI lend_buffer(uint8_t **records, size_t *size, size_t *most)
+{
+    *most = pace < FEWEST_RECORDS ? FEWEST_RECORDS : pace > MOST_RECORDS ? MOST_RECORDS : pace;
+    pace = 2 * *most;
+    pthread_mutex_lock(&lock);
+    struct buffer *buffer = TAILQ_FIRST(&spares);
+    if (buffer) {
+        TAILQ_REMOVE(&spares, buffer, link);
+        spare_count--;
+    } else {
+        buffer = calloc(1, sizeof *buffer + BUFFER_SIZE);
     }
-
-static const char *copy_name(uint8_t kind)
-{
-    static const char *const names[] = {[CUPTI_ACTIVITY_MEMCPY_KIND_UNKNOWN] = "memcpy",
-                                        [CUPTI_ACTIVITY_MEMCPY_KIND_HTOD] = "memcpy HtoD",
-                                        [CUPTI_ACTIVITY_MEMCPY_KIND_DTOH] = "memcpy DtoH",
-                                        [CUPTI_ACTIVITY_MEMCPY_KIND_HTOA] = "memcpy HtoA",
-                                        [CUPTI_ACTIVITY_MEMCPY_KIND_ATOH] = "memcpy AtoH",
-                                        [CUPTI_ACTIVITY_MEMCPY_KIND_ATOA] = "memcpy AtoA",
-                                        [CUPTI_ACTIVITY_MEMCPY_KIND_ATOD] = "memcpy AtoD",
-                                        [CUPTI_ACTIVITY_MEMCPY_KIND_DTOA] = "memcpy DtoA",
-                                        [CUPTI_ACTIVITY_MEMCPY_KIND_DTOD] = "memcpy DtoD",
-                                        [CUPTI_ACTIVITY_MEMCPY_KIND_HTOH] = "memcpy HtoH",
-                                        [CUPTI_ACTIVITY_MEMCPY_KIND_PTOP] = "memcpy PtoP"};
-    return names[kind < sizeof names / sizeof *names ? kind : 0];
-}
-
-/* Later versions of these structs begin as these do. */
-static struct item read_record(const CUpti_Activity *record)
-{
-    const CUpti_ActivityKernel9 *kernel = (const void *)record;
-    const CUpti_ActivityMemcpy5 *copy = (const void *)record;
-    const CUpti_ActivityMemcpyPtoP4 *peer_copy = (const void *)record;
-    const CUpti_ActivityMemset4 *set = (const void *)record;
-    switch (record->kind) {
-    case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
-        return ITEM(kernel, kernel->name ? kernel->name : "kernel", 0);
-    case CUPTI_ACTIVITY_KIND_MEMCPY:
-        return ITEM(copy, copy_name(copy->copyKind), copy->bytes);
-    case CUPTI_ACTIVITY_KIND_MEMCPY2:
-        return ITEM(peer_copy, copy_name(peer_copy->copyKind), peer_copy->bytes);
-    case CUPTI_ACTIVITY_KIND_MEMSET:
-        return ITEM(set, "memset", set->bytes);
-    default:
-        return (struct item){0};
+    if (buffer) {
+        *buffer = (struct buffer){.lent = clock_now(), .size = BUFFER_SIZE};
+        TAILQ_INSERT_TAIL(&buffers, buffer, link);
     }
-}
-
-static void report_item(const struct item *item)
-{
-    uint64_t submitted = launches_time(item->correlation);
-    if (!submitted || submitted > item->start)
-        submitted = item->start;
-    uint64_t field[GPU_FIELDS] = {[GPU_SITE] = zt_backend_site(SITE_GPU, item->name, 0),
-                                  [GPU_DEVICE] = api_device_site(item->device),
-                                  [GPU_QUEUE] = item->stream,
-                                  [GPU_TICKET] = item->correlation,
-                                  [GPU_SUBMITTED] = submitted,
-                                  [GPU_WAIT] = item->start - submitted,
-                                  [GPU_LENGTH] = item->end - item->start,
-                                  [GPU_BYTES] = item->bytes};
-    zt_backend_record(RECORD_GPU_ITEM, field, GPU_FIELDS);
+    pthread_mutex_unlock(&lock);
+    *records = buffer ? buffer->records : NULL;
+    *size = BUFFER_SIZE;
 }
 
 static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *records, size_t size,
@@ -123,41 +93,18 @@ static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *re
 {
     (void)size;
     size_t count = 0;
-    for (CUpti_Activity *record = NULL;
-         used && api.cuptiActivityGetNextRecord(records, used, &record) == CUPTI_SUCCESS; count++) {
-        struct item item = read_record(record);
-        /* Times of 0 mark work that had not finished at the last collection. */
-        if (item.start && item.end >= item.start)
-            report_item(&item);
-    }
-    records_lately += count;
-    size_t dropped = 0;
-    if (api.cuptiActivityGetNumDroppedRecords(context, stream, &dropped) == CUPTI_SUCCESS &&
-        dropped)
-        zt_backend_lose(dropped);
-
-    /* Another tool's buffer may be handed to us if it used CUPTI first. */
-    struct buffer *buffer;
+    if (api.cuptiActivityGetNumDroppedRecords(context, stream, &count) == CUPTI_SUCCESS)
+        dropped += count;
+    /* Another tool's buffer would be handed to us if it used CUPTI first, unnoticed. */
     pthread_mutex_lock(&lock);
-    for (buffer = TAILQ_FIRST(&lent); buffer && buffer->records != records;)
+    struct buffer *buffer = TAILQ_FIRST(&buffers);
+    while (buffer && buffer->records != records)
         buffer = TAILQ_NEXT(buffer, link);
-    if (buffer)
-        TAILQ_REMOVE(&lent, buffer, link);
+    if (buffer) {
+        buffer->size = used;
+        buffer->returned = true;
+    }
     pthread_mutex_unlock(&lock);
-    free(buffer);
-}
-
-static uint64_t CUPTIAPI timestamp(void)
-{
-    return (uint64_t)clock_now();
-}
-
-bool activity_register(void)
-{
-    return api_check(api.cuptiActivityRegisterTimestampCallback(timestamp),
-                     "setting CUPTI's clock") &&
-           api_check(api.cuptiActivityRegisterCallbacks(lend_buffer, take_buffer),
-                     "registering with CUPTI");
 }
 
 bool activity_enable(bool enabled)
@@ -166,39 +113,174 @@ bool activity_enable(bool enabled)
     static const CUpti_ActivityKind kinds[] = {
         CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
         CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET};
-    bool done = true;
-    for (size_t i = 0; done && i < sizeof kinds / sizeof *kinds; i++)
-        done = api_check((enabled ? api.cuptiActivityEnable : api.cuptiActivityDisable)(kinds[i]),
-                         "switching CUPTI's records");
-    return done;
+    CUptiResult result = enabled && !flushed
+                             ? api.cuptiActivityRegisterCallbacks(lend_buffer, take_buffer)
+                             : CUPTI_SUCCESS;
+    for (size_t i = 0; !result && i < COUNT(kinds); i++)
+        result = (enabled ? api.cuptiActivityEnable : api.cuptiActivityDisable)(kinds[i]);
+    flushed = clock_now();
+    enabled_at = enabled && !result ? flushed : 0;
+    return api_check(result, "no full GPU tracing");
 }
 
-/* Returns a time before which all submitted work has been reported. */
-static uint64_t flush(void)
+static void retire(struct expected *expected)
 {
-    int64_t settled = clock_now();
-    api.cuptiActivityFlushAll(0);
+    TAILQ_REMOVE(&expectations, expected, link);
+    LIST_REMOVE(expected, in_bucket);
+    expected_count--;
+    unreported -= !expected->reported;
+    free(expected);
+}
+
+void activity_expect(const struct launch *launch)
+{
+    if (launch->sample)
+        timing_release(launch->context, launch->sample);
+    if (expected_count == EXPECTED_LIMIT)
+        retire(TAILQ_FIRST(&expectations));
+    struct expected *expected = malloc(sizeof *expected);
+    if (!expected)
+        return;
+    expected->reported = 0;
+    expected->launch = *launch;
+    expected->launch.sample = NULL;
+    TAILQ_INSERT_TAIL(&expectations, expected, link);
+    LIST_INSERT_HEAD(&buckets[launch->correlation % BUCKETS], expected, in_bucket);
+    expected_count++;
+    unreported++;
+}
+
+static struct expected *find_expected(uint32_t correlation)
+{
+    struct expected *expected = LIST_FIRST(&buckets[correlation % BUCKETS]);
+    while (expected && expected->launch.correlation != correlation)
+        expected = LIST_NEXT(expected, in_bucket);
+    return expected;
+}
+
+static bool is_graph(const struct expected *expected)
+{
+    return expected->launch.kind && expected->launch.kind->flags & GPU_GRAPH;
+}
+
+/* Returns false if the work is to be tried again, as its call may have yet to return. */
+static bool report(struct buffer *buffer, struct work *work, int64_t epoch)
+{
+    struct expected *expected = find_expected(work->correlation);
+    if (!expected && !buffer->deferred)
+        return !(buffer->deferred = true);
+    work->start -= (uint64_t)epoch;
+    work->end -= (uint64_t)epoch;
+    /* As records are switched on and off, work without a launch is reported by light tracing. */
+    if (expected || (enabled_at && (int64_t)work->start > enabled_at + SECOND))
+        items_traced(expected ? &expected->launch : NULL, work);
+    if (expected) {
+        unreported -= !expected->reported++;
+        expected->launch.blocked = 0;
+        if (expected->launch.grid)
+            retire(expected);
+    }
+    return true;
+}
+
+/* Returns how many records it read, and sets `whole` unless it has to be read again. */
+static size_t read_buffer(struct buffer *buffer, int64_t epoch, bool *whole)
+{
+    size_t count = 0;
+    *whole = buffer->returned;
+    for (CUpti_Activity *record = buffer->last_read;
+         buffer->size &&
+         api.cuptiActivityGetNextRecord(buffer->records, buffer->size, &record) == CUPTI_SUCCESS;
+         buffer->last_read = record, count++) {
+        struct work work;
+        if (decode_record(record, &work) ? !report(buffer, &work, epoch) : !*whole) {
+            *whole = false;
+            break;
+        }
+    }
+    return count;
+}
+
+static struct buffer *next_buffer(struct buffer *buffer, bool remove)
+{
+    if (remove)
+        memset(buffer->records, 0, buffer->size);
     pthread_mutex_lock(&lock);
-    if (!TAILQ_EMPTY(&lent) && TAILQ_FIRST(&lent)->lent < settled)
-        settled = TAILQ_FIRST(&lent)->lent;
+    struct buffer *next = buffer ? TAILQ_NEXT(buffer, link) : TAILQ_FIRST(&buffers);
+    if (remove)
+        TAILQ_REMOVE(&buffers, buffer, link);
+    bool keep = remove && spare_count < SPARE_LIMIT;
+    if (keep) {
+        TAILQ_INSERT_HEAD(&spares, buffer, link);
+        spare_count++;
+    }
     pthread_mutex_unlock(&lock);
-    return (uint64_t)(settled - STAMP_LEAD);
+    if (remove && !keep)
+        free(buffer);
+    return next;
 }
 
-void activity_collect(void)
+void activity_flush(bool last)
 {
-    /* Announced one round late: some items went into the ring of CUPTI's own thread, and the
-     * publisher must have had time to read them. */
-    static uint64_t settled;
-    if (settled)
-        zt_backend_record(RECORD_GPU_SETTLED, &settled, SETTLED_FIELDS);
-    settled = flush();
-    records_before = atomic_exchange(&records_lately, 0);
+    if (!enabled_at && !next_buffer(NULL, false) && !expected_count)
+        return;
+    flushed = clock_now();
+    api.cuptiActivityFlushAll(0);
+    if (last)
+        api.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
 }
 
-void activity_collect_last(void)
+/* Returns when the oldest launch with records still to come was made, if before `settled`. */
+static int64_t expire(int64_t settled)
 {
-    uint64_t settled = flush();
-    api.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
-    zt_backend_record(RECORD_GPU_SETTLED, &settled, SETTLED_FIELDS);
+    int64_t oldest = settled;
+    for (struct expected *next, *expected = TAILQ_FIRST(&expectations);
+         expected && expected->launch.time < settled; expected = next) {
+        next = TAILQ_NEXT(expected, link);
+        const struct launch *launch = &expected->launch;
+        bool awaited =
+            is_graph(expected) &&
+            expected->reported < (launch->kind->node_count ? launch->kind->node_count : 1);
+        if (launch->time < settled - (awaited ? GRAPH_PATIENCE : PATIENCE)) {
+            if (!expected->reported && launch->grid)
+                calls_count_untimed(&(struct launch){.site = launch->site, .kind = launch->kind});
+            retire(expected);
+        } else if (awaited && !expected->reported && launch->time < oldest) {
+            oldest = launch->time;
+        }
+    }
+    return oldest;
+}
+
+int64_t activity_collect(void)
+{
+    static size_t count_before;
+    size_t count = 0;
+    int64_t settled = flushed;
+    int64_t epoch = clock_read(CLOCK_REALTIME) - clock_now(); /* CUPTI's clock is the wall's */
+    bool whole = false;
+    for (struct buffer *buffer = NULL; !rules.faulted && (buffer = next_buffer(buffer, whole));) {
+        whole = false;
+        if (buffer->returned || buffer->lent < flushed - LONG_KEPT)
+            count += read_buffer(buffer, epoch, &whole);
+        if (!whole && buffer->lent < settled)
+            settled = buffer->lent;
+    }
+    pace = (count > count_before ? count : count_before) / 2;
+    count_before = count;
+    if (dropped)
+        backend->lose(atomic_exchange(&dropped, 0));
+    bool awaited = unreported || settled < flushed;
+    settled = rules.faulted ? 0 : expire(settled - STAMP_LEAD);
+    return awaited ? settled : INT64_MAX;
+}
+
+void activity_abandon(void (*orphan)(const struct launch *launch))
+{
+    for (struct expected *expected; (expected = TAILQ_FIRST(&expectations)); retire(expected)) {
+        expected->launch.correlation = 0;
+        if (!expected->reported && expected->launch.context)
+            orphan(&expected->launch);
+    }
+    TAILQ_INIT(&buffers); /* left allocated, as the next tool may yet be handed them */
 }

@@ -1,16 +1,23 @@
-/* Turns CUPTI's activity records into GPU items. */
+/* Full tracing's half of the collector: matches CUPTI's activity records with their launches. */
 #ifndef GPU_CUDA_ACTIVITY_H
 #define GPU_CUDA_ACTIVITY_H
 
-#include <stdbool.h>
+#include "gpu/cuda/journal.h"
 
-bool activity_register(void);
 bool activity_enable(bool enabled);
 
-/* Collects the work that has finished, without waiting for the GPU. Call it at a steady pace. */
-void activity_collect(void);
+/* Takes a launch that has a correlation id. */
+void activity_expect(const struct launch *launch);
 
-/* The same for the last time, taking what it can from buffers that also hold unfinished work. */
-void activity_collect_last(void);
+/* Asks CUPTI for what has finished, without waiting for the GPU. With `last`, it also hands back
+ * the buffers that hold unfinished work, whose times are then never known. */
+void activity_flush(bool last);
+
+/* Reports what was flushed; the journal should be read in between. Returns a time before which all
+ * traced work has been reported, or INT64_MAX if none is awaited. */
+int64_t activity_collect(void);
+
+/* Stops awaiting anything, and passes each launch that has no record to `orphan`. */
+void activity_abandon(void (*orphan)(const struct launch *launch));
 
 #endif

@@ -1,70 +1,29 @@
 #include "gpu/cuda/api.h"
 
 #include <dlfcn.h>
-#include <limits.h>
-#include <stdatomic.h>
+#include <link.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-#include "libclient/backend.h"
+#define OLDEST_DRIVER 12000
 
 /* CUDA 12.0 to the last of 13, in all of which the fields that we read keep their places. */
 #define OLDEST_CUPTI 18
 #define NEWEST_CUPTI 139999
 
-#define DEVICE_LIMIT 256
-#define COUNT(array) (sizeof(array) / sizeof *(array))
-
 struct cuda_api api;
+const struct backend *backend;
 
-static void *open_cupti(void)
+void api_notice(const char *format, ...)
 {
-    static const char *const names[] = {"libcupti.so.13", "libcupti.so.12"};
-    static const char *const folders[] = {"lib64", "extras/CUPTI/lib64"};
-    const char *home = secure_getenv("CUDA_HOME");
-    void *handle = NULL;
-    for (size_t i = 0; !handle && i < COUNT(names); i++)
-        handle = dlopen(names[i], RTLD_NOW | RTLD_NOLOAD);
-    for (size_t i = 0; !handle && i < COUNT(names); i++) {
-        handle = dlopen(names[i], RTLD_NOW);
-        for (size_t j = 0; !handle && j < COUNT(folders); j++) {
-            char path[PATH_MAX];
-            snprintf(path, sizeof path, "%s/%s/%s", home ? home : "/usr/local/cuda", folders[j],
-                     names[i]);
-            handle = dlopen(path, RTLD_NOW);
-        }
-    }
-    return handle;
-}
-
-static bool give_up(const char *subject, const char *cause)
-{
-    char text[256];
-    snprintf(text, sizeof text, "no GPU tracing: %s: %s", subject, cause);
-    zt_backend_notice(text);
-    return false;
-}
-
-#define LOAD(name)                                                                                 \
-    if (!(api.name = (__typeof__(name) *)dlsym(handle, #name)))                                    \
-        return give_up(#name, "it is missing");
-
-bool api_load(void)
-{
-    void *handle = open_cupti();
-    if (!handle)
-        return give_up("libcupti 12 or 13", "not found; set CUDA_HOME or LD_LIBRARY_PATH");
-    CUPTI_FUNCTIONS(LOAD)
-    if (!(handle = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD)))
-        return give_up("libcuda.so.1", "it is not loaded");
-    DRIVER_FUNCTIONS(LOAD)
-
-    uint32_t version = 0;
-    api.cuptiGetVersion(&version);
-    char subject[40];
-    snprintf(subject, sizeof subject, "CUPTI version %u", version);
-    return (version >= OLDEST_CUPTI && version <= NEWEST_CUPTI) ||
-           give_up(subject, "not from CUDA 12 or 13");
+    char text[CARD_NOTICE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    backend->notice(text);
 }
 
 bool api_check(CUptiResult result, const char *action)
@@ -73,18 +32,91 @@ bool api_check(CUptiResult result, const char *action)
         return true;
     const char *cause = "unknown error";
     api.cuptiGetResultString(result, &cause);
-    return give_up(action, cause);
+    api_notice("%s: %s", action, cause);
+    return false;
 }
 
-uint32_t api_device_site(uint32_t device)
+/* By the name as written here, whatever newer version the headers would put in its place. */
+#define LOAD(name)                                                                                 \
+    if (!(api.name = (__typeof__(name) *)dlsym(library, #name)))                                   \
+        missing = #name;
+
+bool api_load_driver(void)
 {
-    static _Atomic uint32_t sites[DEVICE_LIMIT];
-    if (device >= DEVICE_LIMIT)
-        return SITE_OTHER;
-    if (!sites[device]) {
-        char name[128] = "GPU";
-        api.cuDeviceGetName(name, sizeof name, (CUdevice)device);
-        sites[device] = zt_backend_site(SITE_DEVICE, name, device);
+    void *library = api.driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+    __typeof__(cuDriverGetVersion) *get_version =
+        library ? dlsym(library, "cuDriverGetVersion") : NULL;
+    int version = 0;
+    if (!get_version || get_version(&version) || version < OLDEST_DRIVER) {
+        api_notice("no GPU tracing: the driver is for CUDA %d.%d, and 12 or later is needed",
+                   version / 1000, version % 1000 / 10);
+        return false;
     }
-    return sites[device];
+    const char *missing;
+    NAMING_FUNCTIONS(LOAD)
+    missing = NULL;
+    DRIVER_FUNCTIONS(LOAD)
+    if (missing)
+        api_notice("no GPU tracing: the driver lacks %s", missing);
+    return !missing;
+}
+
+static int find_cupti(struct dl_phdr_info *object, size_t size, void *path)
+{
+    (void)size;
+    const char *name = basename(object->dlpi_name);
+    /* Some Python packages add a hash to the name. */
+    bool found = strncmp(name, "libcupti.so", 11) == 0 || strncmp(name, "libcupti-", 9) == 0;
+    if (found && path)
+        snprintf(path, PATH_MAX, "%s", object->dlpi_name);
+    return found;
+}
+
+bool api_cupti_present(void)
+{
+    return dl_iterate_phdr(find_cupti, NULL);
+}
+
+static void *open_cupti(void)
+{
+    static const char *const names[] = {"libcupti.so.13", "libcupti.so.12"};
+    static const char *const folders[] = {"lib64", "extras/CUPTI/lib64"};
+    char path[PATH_MAX];
+    if (dl_iterate_phdr(find_cupti, path))
+        return dlopen(path, RTLD_NOW | RTLD_NOLOAD);
+    const char *home = secure_getenv("CUDA_HOME");
+    void *handle = NULL;
+    for (size_t i = 0; !handle && i < COUNT(names); i++) {
+        handle = dlopen(names[i], RTLD_NOW);
+        for (size_t j = 0; !handle && j < COUNT(folders); j++) {
+            snprintf(path, sizeof path, "%s/%s/%s", home ? home : "/usr/local/cuda", folders[j],
+                     names[i]);
+            handle = dlopen(path, RTLD_NOW);
+        }
+    }
+    return handle;
+}
+
+bool api_load_cupti(void)
+{
+    void *library = api.cupti ? NULL : open_cupti();
+    if (!library) {
+        if (!api.cupti)
+            api_notice("no full GPU tracing: libcupti 12 or 13 was not found; set CUDA_HOME or "
+                       "LD_LIBRARY_PATH");
+        return api.cupti;
+    }
+    __typeof__(cuptiGetVersion) *get_version = dlsym(library, "cuptiGetVersion");
+    uint32_t version = 0;
+    if (!get_version || get_version(&version) || version < OLDEST_CUPTI || version > NEWEST_CUPTI) {
+        api_notice(
+            "no full GPU tracing: the program's CUPTI, version %u, is not from CUDA 12 or 13",
+            version);
+        return false;
+    }
+    const char *missing = NULL;
+    CUPTI_FUNCTIONS(LOAD)
+    if (missing)
+        api_notice("no full GPU tracing: CUPTI lacks %s", missing);
+    return (api.cupti = missing ? NULL : library);
 }

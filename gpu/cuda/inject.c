@@ -1,83 +1,51 @@
-/*
- * The module that CUDA_INJECTION64_PATH names. It leaves CUPTI alone until tracing is first wanted,
- * then follows the `gpu` setting and collects results on a thread of its own.
- */
-#include <pthread.h>
-#include <signal.h>
-#include <stdatomic.h>
-#include <stdlib.h>
+/* The two ways into the module: the driver loads it as it initialises, because
+ * CUDA_INJECTION64_PATH names it, or the client does when a viewer attaches to a program that was
+ * started on its own. */
+#include <dlfcn.h>
+#include <stdio.h>
+#include <string.h>
 
-#include "gpu/cuda/activity.h"
-#include "gpu/cuda/api.h"
-#include "gpu/cuda/launches.h"
-#include "libclient/backend.h"
-#include "transport/bell.h"
+#include "gpu/cuda/calls.h"
+#include "gpu/cuda/collector.h"
+#include "gpu/cuda/entry.h"
 
-#define COLLECT_INTERVAL (20 * MILLISECOND)
-
-static enum {
-    UNTOUCHED,
-    ATTACHED,
-    FAILED
-} state;
-static bool tracing;
-static pthread_t collector;
-static pid_t owner;
-static _Atomic uint32_t stop;
-
-static void follow_setting(void)
+static void start(const struct backend *client, bool late)
 {
-    bool wanted = zt_backend_gpu_mode() == GPU_FULL;
-    if (wanted && state == UNTOUCHED)
-        state = api_load() && launches_subscribe() && activity_register() ? ATTACHED : FAILED;
-    if (state != ATTACHED || wanted == tracing)
+    static _Atomic bool started;
+    if (!client || atomic_exchange(&started, true) || strcmp(client->version, BACKEND_VERSION) != 0)
         return;
-    tracing = wanted;
-    launches_enable(wanted);
-    if (!activity_enable(wanted)) {
-        launches_enable(false);
-        state = FAILED;
-    }
+    backend = client;
+    if (!api_load_driver())
+        return;
+    rules.late = late;
+    bool hooked = entry_hook_all(api.driver);
+    if (!hooked)
+        api_notice("no light GPU tracing: this driver's entry points cannot be wrapped; gpu=full "
+                   "still works");
+    collector_start(hooked);
 }
 
-static void *collect(void *unused)
+ZT_API_ module_start zonetop_module_start;
+
+void zonetop_module_start(const struct backend *client)
 {
-    pthread_setname_np(pthread_self(), "zonetop-cuda");
-    while (state != FAILED && !bell_wait(&stop, COLLECT_INTERVAL)) {
-        follow_setting();
-        if (state == ATTACHED)
-            activity_collect();
-    }
-    return unused;
+    start(client, true);
 }
 
-static void finish(void)
-{
-    if (getpid() != owner)
-        return; /* a forked child has neither the thread nor a usable CUDA */
-    bell_ring(&stop);
-    pthread_join(collector, NULL);
-    if (state == ATTACHED)
-        activity_collect_last();
-}
-
-/* Called by the driver during cuInit, where no CUDA call may be made. */
 ZT_API_ int InitializeInjection(void);
 
+/* The client is the one already loaded, or else the one beside this module. */
 int InitializeInjection(void)
 {
-    if (owner)
-        return 1;
-    owner = getpid();
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    follow_setting();
-    if (pthread_create(&collector, NULL, collect, NULL) == 0)
-        atexit(finish);
-    else
-        zt_backend_notice("GPU work is reported late: cannot start a thread to collect it");
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    Dl_info self;
+    char path[PATH_MAX];
+    void *library = dlopen(SONAME, RTLD_NOW | RTLD_NOLOAD);
+    if (!library && dladdr(&api, &self)) {
+        snprintf(path, sizeof path, "%.*s../" SONAME,
+                 (int)(basename(self.dli_fname) - self.dli_fname), self.dli_fname);
+        library = dlopen(path, RTLD_NOW);
+    }
+    __typeof__(zt_backend) *ask = library ? dlsym(library, "zt_backend") : NULL;
+    start(ask ? ask(NULL) : NULL, false);
     return 1;
 }

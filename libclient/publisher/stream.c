@@ -7,6 +7,7 @@
 #include "libclient/publisher/drain.h"
 #include "libclient/publisher/governor.h"
 #include "libclient/publisher/scheduling.h"
+#include "transport/bell.h"
 
 /* A process with nothing to say still reports this often. */
 #define QUIET_INTERVAL (500 * MILLISECOND)
@@ -100,6 +101,8 @@ static void write_status(struct feed *feed)
                             .text = notice,
                             .length = strnlen(notice, CARD_NOTICE_SIZE)};
     memcpy(record.field, feed->status, sizeof feed->status);
+    for (int i = 0; i < GPU_STATUS_FIELDS; i++)
+        record.field[STATUS_GPU_STATE + i] = feed->header->gpu_status[i];
     write_record(feed, &record);
 }
 
@@ -204,6 +207,7 @@ void stream_watch(struct feed *feed, bool watched)
     }
     feed->header->card.watched = feed->watched;
     feed_find_tracks(feed);
+    bell_ring(&feed->header->gpu_bell);
 }
 
 /* When a dead process was last known to be running. */

@@ -2,6 +2,8 @@
  * The thread sleeps until a viewer rings the bell on the card, and only then loads libzmq. It has
  * a descriptor table of its own, because libzmq aborts a process that closes its descriptors or
  * runs out of them, and because ours must not hold the program's pipes open.
+ *
+ * CUDA needs the program's table. So a second thread keeps that, and loads the GPU's module.
  */
 #include "libclient/publisher/thread.h"
 
@@ -15,6 +17,7 @@
 #include <stdlib.h>
 
 #include "libclient/mapping.h"
+#include "libclient/modules.h"
 #include "libclient/publisher/publisher.h"
 #include "transport/bell.h"
 #include "transport/libraries.h"
@@ -27,8 +30,11 @@
 #define PURGE_INTERVAL SECOND
 #define SWEEP_SECONDS 10
 #define JOIN_LIMIT SECOND
+#define DRIVER_INTERVAL (100 * MILLISECOND)
+#define LONG_SLEEP (3600 * SECOND)
 
 static pthread_t thread;
+static pthread_t loader;
 static _Atomic bool running;
 static _Atomic bool publishing;
 static _Atomic int order;
@@ -75,10 +81,25 @@ static void look_after_folder(const struct card *card, int *file)
     close(folder);
 }
 
+static void *load_modules(void *unused)
+{
+    struct header *header = mapping.header;
+    pthread_setname_np(pthread_self(), "zonetop-loader");
+    for (bool done = false; !done && order == PUBLISHER_GO_ON;) {
+        bell_wait(&header->gpu_bell, header->card.watched ? DRIVER_INTERVAL : LONG_SLEEP);
+        pthread_mutex_lock(&loading);
+        done = order == PUBLISHER_GO_ON && header->card.watched &&
+               header->setting[SETTING_GPU] != GPU_OFF && modules_load_cuda();
+        pthread_mutex_unlock(&loading);
+    }
+    return unused;
+}
+
 static void *run(void *unused)
 {
     struct card *card = &mapping.header->card;
     pthread_setname_np(pthread_self(), "zonetop");
+    bool has_loader = pthread_create(&loader, NULL, load_modules, NULL) == 0;
     bool able = take_own_descriptors();
     for (int file = -1; able && order == PUBLISHER_GO_ON;) {
         look_after_folder(card, &file);
@@ -90,6 +111,8 @@ static void *run(void *unused)
         publishing = false;
     }
     card->has_thread = false;
+    if (has_loader)
+        pthread_join(loader, NULL);
     return unused;
 }
 
@@ -99,6 +122,7 @@ static void stop(enum publisher_order how)
     if ((how == PUBLISHER_FINISH && !publishing) || !atomic_exchange(&running, false))
         return;
     bell_ring(&mapping.header->card.bell);
+    bell_ring(&mapping.header->gpu_bell);
     bell_ring(&mapping.ledger->bells[mapping.header->card.job % LEDGER_BELLS]);
     struct timespec limit = clock_timespec(clock_read(CLOCK_REALTIME) + JOIN_LIMIT);
     pthread_timedjoin_np(thread, NULL, &limit);

@@ -4,7 +4,8 @@
 
 const struct view *const views[VIEW_COUNT] = {
     [VIEW_OVERVIEW] = &overview_view, [VIEW_TIMELINE] = &timeline_view, [VIEW_ZONES] = &zones_view,
-    [VIEW_FRAMES] = &frames_view,     [VIEW_LOG] = &log_view,           [VIEW_HELP] = &help_view,
+    [VIEW_GPU] = &gpu_view,           [VIEW_FRAMES] = &frames_view,     [VIEW_LOG] = &log_view,
+    [VIEW_HELP] = &help_view,
 };
 
 bool app_live(const struct app *app)

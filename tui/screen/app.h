@@ -57,6 +57,13 @@ struct app {
         char filter[PROMPT_SIZE];
     } zones;
     struct {
+        int chosen;    /* among the verdicts, or failing those the boards */
+        uint32_t name; /* of the selected kernel, or NO_NAME for the first */
+        struct scroll rows;
+        bool details;
+        int64_t cost_stated; /* when the cost of full tracing last was */
+    } gpu;
+    struct {
         int series; /* among those that have frames */
         struct frame selected;
         int slow; /* the place in the list of the slowest, from 1 */
@@ -81,6 +88,7 @@ struct view {
 extern const struct view overview_view;
 extern const struct view timeline_view;
 extern const struct view zones_view;
+extern const struct view gpu_view;
 extern const struct view frames_view;
 extern const struct view log_view;
 extern const struct view help_view;

@@ -6,16 +6,41 @@
 /* Keys pressed within this time count from what was last asked for, not from its echo. */
 #define ECHO_TIME (300 * MILLISECOND)
 
-/* The running process that samples the most stands for them all. */
-static const struct process *representative(const struct trace *trace)
+/* The running process that samples the most stands for them all, or else one that uses a GPU. */
+const struct process *controls_process(const struct trace *trace, enum setting_id id)
 {
     const struct process *best = NULL;
     for (uint32_t i = 0; i < trace->processes->len; i++) {
         const struct process *process = trace_process(trace, i);
-        if (process->is.running && (!best || process->is.sparsest > best->is.sparsest))
+        if (process->is.running &&
+            (!best || (id == SETTING_ZONES ? process->is.sparsest > best->is.sparsest
+                                           : process_gpu_status(process, STATUS_GPU_STATE) &&
+                                                 !process_gpu_status(best, STATUS_GPU_STATE))))
             best = process;
     }
     return best;
+}
+
+static char *describe_gpu(const struct process *process, enum setting_id id, const char *asked)
+{
+    static const char *const states[GPU_STATE_LIMIT] = {[GPU_STATE_OFF] = "off",
+                                                        [GPU_STATE_LIGHT] = "light",
+                                                        [GPU_STATE_FULL] = "full",
+                                                        [GPU_STATE_ASIDE] = "stepped aside"};
+    uint64_t state = process_gpu_status(process, STATUS_GPU_STATE);
+    uint64_t rate = process_gpu_status(process, STATUS_GPU_SAMPLE);
+    uint64_t period = process_gpu_status(process, STATUS_GPU_PERIOD);
+    uint32_t value = process->is.settings.value[id];
+    if (id == SETTING_GPU && state && state < GPU_STATE_LIMIT && strcmp(states[state], asked) != 0)
+        return g_strdup_printf("%s, %s", asked, states[state]);
+    if (id == SETTING_GPU_SAMPLE && value != GPU_SAMPLE_AUTO)
+        return g_strconcat("1/", asked, NULL);
+    if (id == SETTING_GPU_SAMPLE && (state == GPU_STATE_LIGHT || state == GPU_STATE_ASIDE))
+        return g_strdup_printf("auto 1/%" PRIu64, rate);
+    if (id == SETTING_PC_SAMPLING && value && period != value)
+        return period ? g_strdup_printf("%s, at %" PRIu64, asked, period)
+                      : g_strconcat(asked, ", not on", NULL);
+    return g_strdup(asked);
 }
 
 /* What was asked for, and with `achieved`, what came of it. */
@@ -24,6 +49,8 @@ static char *describe(const struct process *process, enum setting_id id, bool ac
     char text[SETTING_TEXT_SIZE];
     uint32_t value = process->is.settings.value[id];
     setting_format(id, value, text);
+    if (id == SETTING_GPU || id == SETTING_GPU_SAMPLE || id == SETTING_PC_SAMPLING)
+        return describe_gpu(process, id, text);
     if (id == SETTING_ZONES && value <= ZONES_SPARSEST)
         return g_strconcat("1/", text, NULL);
     if (id != SETTING_ZONES || value != ZONES_AUTO || !process->is.sampled_sites)
@@ -35,24 +62,45 @@ static char *describe(const struct process *process, enum setting_id id, bool ac
                            process->is.sampled_sites, process->is.sparsest);
 }
 
+/* The finer GPU controls take room only where they mean something, or are selected. */
+static bool shown(const struct app *app, enum setting_id id)
+{
+    const struct process *process = controls_process(app->trace, id);
+    bool finer = id == SETTING_GPU_SAMPLE || id == SETTING_PC_SAMPLING;
+    return process &&
+           (!finer || id == app->control || process_gpu_status(process, STATUS_GPU_STATE));
+}
+
 void controls_draw(const struct app *app, struct rect area)
 {
     if (area.height > 1)
         draw_rule(&area, "Sampling");
-    const struct process *process = representative(app->trace);
-    bool wide = area.width >= 104;
+    bool wide = area.width >= 150;
     bool roomy = area.width >= 80;
-    for (enum setting_id id = area.width < 72 ? app->control : 0; process && id < SETTING_COUNT;
-         id++) {
-        g_autofree char *value = describe(process, id, roomy);
+    g_autoptr(GPtrArray) values = g_ptr_array_new_with_free_func(g_free);
+    int widths[SETTING_COUNT] = {0};
+    int needed = 0;
+    for (enum setting_id id = 0; id < SETTING_COUNT; id++) {
+        g_ptr_array_add(
+            values, shown(app, id) ? describe(controls_process(app->trace, id), id, roomy) : NULL);
+        if (values->pdata[id])
+            widths[id] = (int)(strlen(setting_table[id].key) + strlen(values->pdata[id])) + 2 +
+                         (id == app->control || wide ? 4 : 0) + roomy;
+        needed += id <= app->control ? widths[id] : 0;
+    }
+    for (enum setting_id id = 0; id < SETTING_COUNT; needed -= widths[id++]) {
         bool selected = id == app->control;
+        if (!widths[id] || (id < app->control && needed > area.width))
+            continue;
+        if (!selected && widths[id] - roomy > area.width)
+            break;
         draw_format(&area, selected ? styles.strong : styles.faint, " %s ", setting_table[id].key);
         if (selected || wide)
             draw_format(&area, selected ? styles.selected : styles.plain, "%s %s %s", glyphs->left,
-                        value, glyphs->right);
+                        (char *)values->pdata[id], glyphs->right);
         else
-            draw_text(&area, styles.plain, value);
-        rect_cut_left(&area, wide + roomy);
+            draw_text(&area, styles.plain, values->pdata[id]);
+        rect_cut_left(&area, roomy);
     }
 }
 
@@ -77,7 +125,7 @@ void controls_step(struct app *app, int direction)
 {
     static struct assignment asked;
     static int64_t asked_at;
-    const struct process *process = representative(app->trace);
+    const struct process *process = controls_process(app->trace, app->control);
     if (!process)
         return;
     enum setting_id id = app->control;

@@ -9,4 +9,7 @@ void controls_draw(const struct app *app, struct rect area);
 /* Moves the selected control to its next preset up (1) or down (-1). */
 void controls_step(struct app *app, int direction);
 
+/* The process whose settings a control shows. NULL if none is running. */
+const struct process *controls_process(const struct trace *trace, enum setting_id id);
+
 #endif

@@ -6,19 +6,22 @@
 #define NAME_WIDTH_WANTED 44
 
 struct layout {
-    int rank;
+    uint32_t columns; /* bits by position */
     int names;
 };
 
-static int column_width(const struct table_column *column)
+int grid_number_width(const struct table_column *column)
 {
-    int widest = column->type == VALUE_TIME ? 8 : 6;
+    int widest = column->type == VALUE_TRAFFIC                               ? 11
+                 : column->type == VALUE_TIME || column->type == VALUE_BYTES ? 8
+                                                                             : 6;
     return MAX(widest, (int)strlen(column->heading) + 1) + 1;
 }
 
 static bool shown(const struct grid *grid, const struct table_column *column, int rank)
 {
-    return column->type != VALUE_TEXT && (column->rank <= rank || column == grid->sort);
+    return column->type != VALUE_TEXT &&
+           (column == grid->sort || (column->rank <= rank && column_wanted(column, grid->rows)));
 }
 
 static int names_width(const struct grid *grid, size_t limit)
@@ -33,7 +36,7 @@ static int numbers_width(const struct grid *grid, int rank)
 {
     int width = 0;
     EACH_COLUMN(grid->table, column, IN_SCREEN)
-        width += shown(grid, column, rank) ? column_width(column) : 0;
+        width += shown(grid, column, rank) ? grid_number_width(column) : 0;
     return width;
 }
 
@@ -47,11 +50,11 @@ static int choose_rank(const struct grid *grid, int width)
     return rank;
 }
 
-static void draw_name(struct rect *line, const struct row *row, attr_t style)
+static void draw_name(struct rect *line, const struct row *row, attr_t style, bool mixed)
 {
     draw_format(line, style ? style : draw_ink(row->name), " %s ", glyphs->swatch);
-    g_autofree char *brief = text_brief(row->name);
-    bool gpu = row->name->is.kind == SITE_GPU;
+    g_autofree char *brief = name_brief(row->name);
+    bool gpu = mixed && row->name->is.kind == SITE_GPU;
     struct rect tag = rect_cut_right(line, gpu ? 4 : 0);
     draw_text(line, style, brief);
     line->width += tag.width;
@@ -68,14 +71,14 @@ static void draw_row(const struct grid *grid, struct rect line, struct layout la
     struct rect name = rect_cut_left(&line, layout.names);
     const char *mark = grid->inverted ? glyphs->rising : glyphs->falling;
     if (row)
-        draw_name(&name, row, style);
+        draw_name(&name, row, style, grid->table == &tables[TYPE_ZONE]);
     else
         draw_format(&name, style, "   %s%s", grid->table->columns->heading,
                     grid->sort == grid->table->columns ? mark : "");
     EACH_COLUMN(grid->table, column, IN_SCREEN) {
-        if (!shown(grid, column, layout.rank))
+        if (!(layout.columns >> (column - grid->table->columns) & 1))
             continue;
-        struct rect cell = rect_cut_left(&line, column_width(column));
+        struct rect cell = rect_cut_left(&line, grid_number_width(column));
         if (row)
             draw_right(&cell, style | (column == grid->sort ? A_BOLD : 0), "%s",
                        column_phrase(column, row, glyphs->spelling, false).text);
@@ -87,8 +90,11 @@ static void draw_row(const struct grid *grid, struct rect line, struct layout la
 void grid_draw(const struct grid *grid, struct rect area)
 {
     /* The numbers stay close to the names, however wide the screen. */
-    struct layout layout = {.rank = choose_rank(grid, area.width - 1)};
-    layout.names = MIN(area.width - 1 - numbers_width(grid, layout.rank),
+    int rank = choose_rank(grid, area.width - 1);
+    struct layout layout = {0};
+    EACH_COLUMN(grid->table, column, IN_SCREEN)
+        layout.columns |= (uint32_t)shown(grid, column, rank) << (column - grid->table->columns);
+    layout.names = MIN(area.width - 1 - numbers_width(grid, rank),
                        MAX(names_width(grid, (size_t)area.width), area.width / 5));
     draw_row(grid, rect_cut_top(&area, 1), layout, NULL, styles.heading);
     struct scroll top = {0};

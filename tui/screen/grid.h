@@ -17,4 +17,7 @@ struct grid {
 
 void grid_draw(const struct grid *grid, struct rect area);
 
+/* With the gap before it. */
+int grid_number_width(const struct table_column *column);
+
 #endif

@@ -6,6 +6,7 @@
 #define OVERVIEW (1U << VIEW_OVERVIEW)
 #define TIMELINE (1U << VIEW_TIMELINE)
 #define ZONES (1U << VIEW_ZONES)
+#define GPU (1U << VIEW_GPU)
 #define FRAMES (1U << VIEW_FRAMES)
 #define LOG (1U << VIEW_LOG)
 #define HELP (1U << VIEW_HELP)
@@ -25,6 +26,8 @@ const struct binding bindings[] = {
      {{' ', REQUEST_PAUSE}}},
     {"+/-", "Rate", ~HELP, LIVE, "raise or lower the selected sampling control",
      {{'+', REQUEST_RAISE}, {'=', REQUEST_RAISE}, {'-', REQUEST_LOWER}, {'_', REQUEST_LOWER}}},
+    {"F", "Full", GPU, LIVE, "trace all GPU work, after stating the cost; or go back to auto",
+     {{'F', REQUEST_FULL_TRACING}}},
     {"w/s", "Zoom", OVERVIEW | TIMELINE, ALWAYS, "zoom the timeline in and out",
      {{'w', REQUEST_ZOOM_IN}, {'s', REQUEST_ZOOM_OUT}}},
     {"a/d", "Pan", OVERVIEW | TIMELINE, ALWAYS, "pan the timeline",
@@ -41,12 +44,16 @@ const struct binding bindings[] = {
      {{'<', REQUEST_PREVIOUS_COLUMN}, {'>', REQUEST_NEXT_COLUMN}}},
     {"</>", "Series", FRAMES, ALWAYS, "choose a series of frames",
      {{'<', REQUEST_PREVIOUS_COLUMN}, {'>', REQUEST_NEXT_COLUMN}}},
+    {"</>", "GPU", GPU, ALWAYS, "choose a GPU, or a process that uses one",
+     {{'<', REQUEST_PREVIOUS_COLUMN}, {'>', REQUEST_NEXT_COLUMN}}},
     {"I", NULL, ZONES, ALWAYS, "invert the order of zones",
      {{'I', REQUEST_INVERT}}},
-    {"Enter", "Details", OVERVIEW | TIMELINE | ZONES | FRAMES, ALWAYS,
+    {"Enter", "Details", OVERVIEW | TIMELINE | ZONES | GPU | FRAMES, ALWAYS,
      "open what is selected: a zone's details, or its place in time",
      {{'\r', REQUEST_OPEN}, {'\n', REQUEST_OPEN}, {F(ENTER), REQUEST_OPEN}}},
-    {"t", "Window", OVERVIEW | ZONES | FRAMES, LIVE,
+    {"o", "Origin", TIMELINE, ALWAYS, "go from the selected GPU work to the zone that launched it",
+     {{'o', REQUEST_ORIGIN}}},
+    {"t", "Window", OVERVIEW | ZONES | GPU | FRAMES, LIVE,
      "figures for the last 5 seconds, or the whole run",
      {{'t', REQUEST_WINDOW}}},
     {"f", "Fit", TIMELINE, ALWAYS, "zoom to the selected call",

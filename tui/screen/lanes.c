@@ -213,13 +213,14 @@ static int draw_cells(const struct app *app, struct rect line, const struct cell
     attr_t style = draw_ground(name);
     draw_fill(bar, style, " ");
     if (cells->first)
-        draw_text(&bar, style, cells->untimed ? "~" : glyphs->edge);
+        draw_text(&bar, style, cells->untimed || cells->estimated ? "~" : glyphs->edge);
     g_autofree char *label =
-        frames ? g_strdup(draw_time((double)cells->length).text) : text_brief(name);
+        frames ? g_strdup(draw_time((double)cells->length).text) : name_brief(name);
     if (bar.width > 1)
         draw_text(&bar, style, label);
     if (!frames && !cells->untimed && !cells->open && bar.width > 10)
-        draw_format(&bar, style, "  %s", draw_time((double)cells->length).text);
+        draw_format(&bar, style, "  %s%s", cells->estimated ? "~" : "",
+                    draw_time((double)cells->length).text);
     return width;
 }
 
@@ -245,7 +246,7 @@ static void draw_captions(const struct app *app, struct rect line, const struct 
             continue;
         }
         const struct name *name = trace_name(app->trace, cells[best].name);
-        g_autofree char *brief = text_brief(name);
+        g_autofree char *brief = name_brief(name);
         struct rect place = {line.x + best, line.y, MIN(CAPTION_WIDTH, line.width - best), 1};
         draw_format(&place, draw_ink(name), "%s%s", glyphs->edge, brief);
         x = place.x - line.x + 1;
@@ -304,11 +305,12 @@ static void mark_selection(const struct app *app, struct rect line, const struct
 }
 
 static void draw_label(const struct app *app, struct rect label, const struct lane_row *row,
-                       bool named, bool cursor)
+                       bool named, bool cursor, bool estimated)
 {
     const struct lane *lane = trace_lane(app->trace, row->lane);
     draw_text(&label, styles.accent, cursor ? glyphs->right : " ");
-    rect_cut_right(&label, 1);
+    struct rect mark = rect_cut_right(&label, 1);
+    draw_text(&mark, styles.faint, estimated ? "~" : "");
     /* A thread that was never named has its process's name, like all its siblings. */
     const struct process *process = trace_process(app->trace, lane->is.process);
     if (named && lane->is.kind == LANE_THREAD && strcmp(lane->name, process->name) == 0)
@@ -336,8 +338,12 @@ void lanes_draw(const struct app *app, struct rect area, const GArray *rows, int
     for (int i = top; i < (int)rows->len && area.height; i++) {
         const struct lane_row *row = &g_array_index(rows, struct lane_row, i);
         enum lane_kind kind = trace_lane(app->trace, row->lane)->is.kind;
-        draw_label(app, rect_cut_top(&labels, 1), row, i == top || !row->depth, i == cursor);
         picture_row(&picture, row->lane, kind == LANE_THREAD ? row->depth : 0, cells);
+        bool estimated = false;
+        for (int x = 0; x < area.width && !row->depth; x++)
+            estimated |= cells[x].estimated;
+        draw_label(app, rect_cut_top(&labels, 1), row, i == top || !row->depth, i == cursor,
+                   estimated);
         if (kind == LANE_PLOT && (i == top || !row->depth))
             draw_plot(app,
                       (struct rect){area.x, area.y, area.width,

@@ -26,4 +26,7 @@ void timeline_fit(struct app *app);
 /* The chosen series of frames, as a titled bar chart. */
 void frames_draw_chart(struct app *app, struct rect area);
 
+/* Shows a call of that name on the timeline. */
+void zones_show_on_timeline(struct app *app, const struct row *row);
+
 #endif

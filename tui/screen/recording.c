@@ -23,11 +23,12 @@ void recording_start(struct app *app)
     recording->path = g_steal_pointer(&path);
     recording->trace = trace_new(app->options->memory, true);
     recording->writer = capture_writer_new(file, recording->trace);
-    recording->live = live_new(&(struct live_options){.discovery = &app->watch->discovery,
-                                                      .trace = recording->trace,
-                                                      .writer = recording->writer,
-                                                      .job = app->watch->job,
-                                                      .targets = app->options->operands});
+    app->watch->second = recording->live =
+        live_new(&(struct live_options){.discovery = &app->watch->discovery,
+                                        .trace = recording->trace,
+                                        .writer = recording->writer,
+                                        .job = app->watch->job,
+                                        .targets = app->options->operands});
 }
 
 void recording_pump(struct app *app)
@@ -42,6 +43,7 @@ void recording_pump(struct app *app)
 char *recording_stop(struct app *app)
 {
     struct recording *recording = g_steal_pointer(&app->recording);
+    app->watch->second = NULL;
     live_sync(recording->live);
     if (app->watch->program.ended)
         live_note_outcome(recording->live, app->watch->program.wait_status);

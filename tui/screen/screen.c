@@ -114,7 +114,7 @@ static void follow_time(struct screen *screen)
     if (app->paused)
         return;
     app->now = running || !app->trace->is.end ? now - ARRIVAL_TIME : app->trace->is.end;
-    uint32_t series = app->trace->series->len + app->trace->queues->len;
+    uint32_t series = app->trace->series->len + app->trace->queues->len + app->trace->boards->len;
     if (now - screen->stats_time >= STATS_INTERVAL || series != screen->stats_series ||
         !app->stats->zones->len) {
         app_update_stats(app);
@@ -173,7 +173,7 @@ static void on_log(void *context, const struct log_line *line)
 static void run(struct screen *screen)
 {
     struct app *app = &screen->app;
-    app->zones.name = NO_NAME;
+    app->zones.name = app->gpu.name = NO_NAME;
     app->timeline.lane = NONE;
     app->trace->on_log = on_log;
     app->trace->context = app;

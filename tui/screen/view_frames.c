@@ -103,7 +103,8 @@ static void draw(struct app *app, struct rect area)
     if (!series) {
         app_draw_empty(app, area,
                        "No frames yet.\nCall ZT_FRAME() at the end of each frame or step, or "
-                       "ZT_FRAME_NAMED(\"name\").");
+                       "ZT_FRAME_NAMED(\"name\").\nWith frame=auto, a step that repeats in NVTX "
+                       "ranges or GPU launches is found.");
         return;
     }
     g_autoptr(GPtrArray) rows = g_ptr_array_new();

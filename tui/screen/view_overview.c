@@ -1,33 +1,11 @@
 /* A little of everything: frames, the timeline, the top zones, the GPU's queues, the log. */
-#include <math.h>
-
+#include "tui/screen/gpu_panels.h"
 #include "tui/screen/grid.h"
 #include "tui/screen/lanes.h"
 #include "tui/screen/panels.h"
 
 #define QUEUE_LINES 4
-#define SHALLOWEST_SCALE 4
 #define LOG_LINES_LEAST 4
-
-static int compare_queues(const void *left, const void *right)
-{
-    double a = (*(const struct queue_row *const *)left)->items;
-    double b = (*(const struct queue_row *const *)right)->items;
-    return (a < b) - (a > b);
-}
-
-static void draw_depth_chart(struct rect chart, const struct queue *queue)
-{
-    double deepest = SHALLOWEST_SCALE;
-    for (int age = 0; age < chart.width; age++)
-        deepest = fmax(deepest, ceil(queue_depth_bin(queue, age)));
-    draw_right(&chart, styles.faint, " %.0f", deepest);
-    for (int age = 0; age < chart.width; age++) {
-        double depth = queue_depth_bin(queue, age);
-        draw_column(chart, chart.width - 1 - age, depth / deepest,
-                    depth > 0 ? styles.accent & ~A_BOLD : styles.faint);
-    }
-}
 
 static void draw_queue(struct rect area, const struct queue_row *row)
 {
@@ -39,20 +17,21 @@ static void draw_queue(struct rect area, const struct queue_row *row)
               phrase_count(row->depth_mean).text, mark, row->depth_most);
     rect_cut_left(&area, 1);
     rect_cut_right(&area, 1);
-    draw_depth_chart(area, row->queue);
+    gpu_draw_depth(area, row->queue);
 }
 
-/* The queues with the most work come first. */
 static void draw_queues(const struct app *app, struct rect area)
 {
-    g_autoptr(GPtrArray) rows = g_ptr_array_new();
-    for (uint32_t i = 0; i < app->stats->queues->len; i++)
-        g_ptr_array_add(rows, &g_array_index(app->stats->queues, struct queue_row, i));
-    g_ptr_array_sort(rows, compare_queues);
+    g_autoptr(GPtrArray) rows = gpu_queues(app, NONE);
     struct rect edge = rect_cut_left(&area, 1);
     draw_fill(edge, styles.faint, glyphs->bar);
     draw_fill(rect_cut_top(&edge, 1), styles.faint, glyphs->tick);
-    draw_rule(&area, "%s", ((const struct queue_row *)rows->pdata[0])->device_name);
+    const struct queue_row *busiest = rows->pdata[0];
+    const struct board_row *board =
+        gpu_board(app, trace_name(app->trace, busiest->queue->is.device_name)->places);
+    draw_rule(&area, "%s", busiest->device_name);
+    if (board && area.height > QUEUE_LINES)
+        gpu_draw_readings(rect_cut_top(&area, 1), board);
     int lines = CLAMP(area.height / (int)rows->len, QUEUE_LINES - 1, QUEUE_LINES + 2);
     for (uint32_t i = 0; i < rows->len && area.height >= 2; i++)
         draw_queue(rect_cut_top(&area, lines), rows->pdata[i]);
@@ -79,6 +58,13 @@ static void draw_zones(struct app *app, struct rect area)
 
 static void draw(struct app *app, struct rect area)
 {
+    if (!app->trace->processes->len && app->stats->boards->len) {
+        gpu_view.draw(app, area);
+        return;
+    }
+    for (uint32_t i = 0; i < MIN(app->stats->verdicts->len, (uint32_t)area.height / 12); i++)
+        gpu_draw_verdict(app, rect_cut_top(&area, 1),
+                         &g_array_index(app->stats->verdicts, struct verdict_row, i), false);
     if (app->stats->frames->len && area.height >= 14)
         frames_draw_chart(app, rect_cut_top(&area, area.height >= 32 ? 4 : 2));
 

@@ -1,5 +1,6 @@
 /* The timeline at full size, with a row cursor, a selected call and its details. */
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "tui/screen/lanes.h"
@@ -7,13 +8,43 @@
 
 #define DETAIL_LINES 4
 
+static void append_work(GString *text, const struct call *call)
+{
+    const struct shape *shape = &call->shape;
+    const struct span *span = &call->span;
+    g_autofree char *grid = gpu_stats_extent(shape->grid);
+    g_autofree char *block = gpu_stats_extent(shape->block);
+    if (shape->block)
+        g_string_append_printf(
+            text, "   grid %s   block %s   %" PRIu64 " registers   %s shared   occupancy %s", grid,
+            block, shape->registers, phrase_bytes((double)shape->shared).text,
+            phrase_share(shape->occupancy ? (double)shape->occupancy / 1e6 : NAN).text);
+    if (call->bytes && span->end > span->start)
+        g_string_append_printf(
+            text, "   %s at %s%s/s", phrase_bytes((double)call->bytes).text,
+            span->estimated ? "~" : "",
+            phrase_bytes((double)call->bytes * SECOND / (double)(span->end - span->start)).text);
+}
+
+static void append_launch(GString *text, const struct app *app, const struct call *call)
+{
+    uint32_t launcher = trace_thread_lane(
+        app->trace, trace_lane(app->trace, call->span.lane)->is.process, call->tid);
+    g_string_append_printf(text, "   queued %s%s", call->span.estimated ? "~" : "",
+                           draw_time((double)call->wait).text);
+    if (launcher != NONE)
+        g_string_append_printf(text, "   launched by %s", trace_lane(app->trace, launcher)->name);
+    if (call->origin != NO_NAME)
+        g_string_append_printf(text, " in %s", trace_name(app->trace, call->origin)->text);
+}
+
 static void draw_details(const struct app *app, struct rect area)
 {
     const struct call *call = &app->timeline.call;
     const struct span *span = &call->span;
     const struct name *name = trace_name(app->trace, span->name);
     const struct lane *lane = trace_lane(app->trace, span->lane);
-    g_autofree char *brief = text_brief(name);
+    g_autofree char *brief = name_brief(name);
     draw_rule(&area, "%s", brief);
 
     g_autoptr(GString) when = g_string_new(NULL);
@@ -21,6 +52,10 @@ static void draw_details(const struct app *app, struct rect area)
         g_string_append_printf(when, "value %.15g", span->value);
     else if (!span->weight)
         g_string_append(when, "not timed: it began unwatched, or was not sampled");
+    else if (span->estimated)
+        g_string_append_printf(
+            when, "took ~%s, %s", draw_time((double)(span->end - span->start)).text,
+            call->flags & GPU_INFERRED ? "going by others like it" : "as a sample");
     else
         g_string_append_printf(
             when, "%s %s (%" PRId64 " ns)", span->ended ? "took" : "still open after",
@@ -34,18 +69,20 @@ static void draw_details(const struct app *app, struct rect area)
     g_autoptr(GString) where = g_string_new(NULL);
     g_string_append_printf(where, "%s, pid %" PRId64, lane->name,
                            trace_process(app->trace, lane->is.process)->is.pid);
-    if (call->tid)
+    if (call->tid && span->kind != SITE_GPU)
         g_string_append_printf(where, ", thread %" PRIu64, call->tid);
     if (span->caller_series != NONE)
         g_string_append_printf(
             where, "   inside %s",
             trace_name(app->trace, trace_series(app->trace, span->caller_series)->is.name)->text);
     if (span->kind == SITE_GPU)
-        g_string_append_printf(where, "   queued for %s", draw_time((double)call->wait).text);
-    if (call->bytes)
-        g_string_append_printf(where, "   %s", phrase_bytes((double)call->bytes).text);
+        append_launch(where, app, call);
     g_string_append_printf(where, "   %.*s", (int)strcspn(name->places, "\n"), name->places);
     draw_line(&area, styles.plain, "%s", where->str);
+    g_autoptr(GString) work = g_string_new(NULL);
+    append_work(work, call);
+    if (work->len)
+        draw_line(&area, styles.plain, "%s", g_strchug(work->str));
     if (*call->notes)
         draw_line(&area, styles.strong, "noted: %s", call->notes);
     else if (strcmp(brief, name->text) != 0)
@@ -72,8 +109,9 @@ static void draw(struct app *app, struct rect area)
         app_draw_empty(app, area, "Nothing was recorded around this time.\n" ZONE_ADVICE);
         return;
     }
+    int lines = DETAIL_LINES + (app->timeline.call.span.kind == SITE_GPU);
     if (app->timeline.selected)
-        draw_details(app, rect_cut_bottom(&area, MIN(DETAIL_LINES, area.height - 3)));
+        draw_details(app, rect_cut_bottom(&area, MIN(lines, area.height - 3)));
     scroll_fit(&app->timeline.rows, (int)rows->len, area.height - 1);
     lanes_draw(app, area, rows, app->timeline.rows.top, app->timeline.rows.at);
 }
@@ -189,6 +227,29 @@ static void open_selection(struct app *app)
     }
 }
 
+/* A zone that was not timed is not on the timeline, so the nearest one around it is taken. */
+static void select_origin(struct app *app)
+{
+    struct call item = app->timeline.call;
+    if (!app->timeline.selected || item.span.kind != SITE_GPU) {
+        app_flash(app, "Select some GPU work first, with , and .");
+        return;
+    }
+    struct call_query query = {
+        .lane = trace_thread_lane(app->trace, trace_lane(app->trace, item.span.lane)->is.process,
+                                  item.tid),
+        .time = item.span.start - (int64_t)item.wait,
+        .backwards = true};
+    for (query.depth = item.origin_depth; query.lane != NONE && query.depth--;) {
+        struct call zone;
+        if (timeline_find(app->trace, &query, &zone) && zone.span.end >= query.time &&
+            timeline_select(app, query))
+            return;
+    }
+    app_flash(app, item.origin_depth ? "That call of its zone was not timed, or is no longer held."
+                                     : "It was launched outside any zone.");
+}
+
 static bool handle(struct app *app, enum request request)
 {
     if (request == REQUEST_FIRST || request == REQUEST_LAST) {
@@ -220,6 +281,9 @@ static bool handle(struct app *app, enum request request)
             open_selection(app);
         if (request == REQUEST_FIT && app->timeline.selected)
             timeline_fit(app);
+        return true;
+    case REQUEST_ORIGIN:
+        select_origin(app);
         return true;
     case REQUEST_BACK:
         app->timeline.selected = false;

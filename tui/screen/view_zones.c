@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "tui/screen/gpu_panels.h"
 #include "tui/screen/grid.h"
 #include "tui/screen/lanes.h"
 #include "tui/screen/panels.h"
@@ -126,7 +127,7 @@ static void draw_relatives(struct rect area, const char *title, GArray *relative
         draw_right(&time, styles.plain, "%s%s", mark, draw_time(relative->time).text);
         draw_right(&line, styles.plain, " %s%s", mark, phrase_count(round(relative->calls)).text);
         g_autofree char *name =
-            relative->name ? text_brief(relative->name) : g_strdup("(top level)");
+            relative->name ? name_brief(relative->name) : g_strdup("(top level)");
         draw_format(&line, relative->name ? draw_ink(relative->name) : styles.faint, " %s ",
                     glyphs->swatch);
         draw_text(&line, styles.plain, name);
@@ -136,14 +137,20 @@ static void draw_relatives(struct rect area, const char *title, GArray *relative
 
 static void draw_details(const struct app *app, struct rect area, const struct row *row)
 {
-    g_autofree char *brief = text_brief(row->name);
+    g_autofree char *brief = name_brief(row->name);
     g_autofree char *places = g_strchomp(g_strdelimit(g_strdup(row->name->places), "\n", ' '));
     const char *mark = row->estimated ? "~" : "";
     draw_rule(&area, "%s", brief);
     draw_line(&area, styles.faint, "%s", *places ? places : row->text);
-    draw_line(&area, styles.plain, "%.0f calls   total %s%s   self %s%s   mean %s%s", row->count,
+    g_autofree char *caused = row->gpu > 0
+                                  ? g_strdup_printf("   GPU %s%s", row->gpu_estimated ? "~" : "",
+                                                    draw_time(row->gpu).text)
+                                  : NULL;
+    draw_line(&area, styles.plain, "%.0f calls   total %s%s   self %s%s   mean %s%s%s", row->count,
               mark, draw_time(row->total).text, row->self_estimated ? "~" : "",
-              draw_time(row->self).text, mark, draw_time(row->mean).text);
+              draw_time(row->self).text, mark, draw_time(row->mean).text, caused ? caused : "");
+    if (row->name->is.kind == SITE_GPU)
+        gpu_draw_work(&area, row);
     if (row->name->is.kind == SITE_ZONE) {
         bool wide = area.width >= 120;
         struct rect callees = rect_cut_right(&area, wide ? area.width * 3 / 10 : area.width / 2);
@@ -192,7 +199,7 @@ static void choose_column(struct app *app, int direction)
     }
 }
 
-static void show_on_timeline(struct app *app, const struct row *row)
+void zones_show_on_timeline(struct app *app, const struct row *row)
 {
     struct call_query query = {
         .lane = NONE, .name = row->index, .time = lanes_end(app), .backwards = true};
@@ -219,7 +226,7 @@ static bool handle(struct app *app, enum request request)
     else if (request == REQUEST_FILTER)
         app_prompt(app, "Filter:", app->zones.filter, REQUEST_NONE);
     else if (request == REQUEST_OPEN && row && (app->zones.details || LINES >= TALL + 5))
-        show_on_timeline(app, row);
+        zones_show_on_timeline(app, row);
     else if (request == REQUEST_OPEN && row)
         zones_open(app, row->index);
     else if (request == REQUEST_BACK && app->zones.details)

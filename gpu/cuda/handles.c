@@ -1,0 +1,56 @@
+#include "gpu/cuda/handles.h"
+
+#include <search.h>
+#include <stdbool.h>
+#include <stdlib.h>
+
+struct pair {
+    uint64_t handle;
+    union handle_value value;
+};
+
+static int compare(const void *left, const void *right)
+{
+    uint64_t a = ((const struct pair *)left)->handle;
+    uint64_t b = ((const struct pair *)right)->handle;
+    return (a > b) - (a < b);
+}
+
+void handles_put(struct handles *handles, uint64_t handle, union handle_value value)
+{
+    struct pair *pair = malloc(sizeof *pair);
+    if (!pair)
+        return;
+    pair->handle = handle;
+    pthread_mutex_lock(&handles->lock);
+    struct pair **found = tsearch(pair, &handles->tree, compare);
+    if (found)
+        (*found)->value = value;
+    if (!found || *found != pair)
+        free(pair);
+    pthread_mutex_unlock(&handles->lock);
+}
+
+static union handle_value find(struct handles *handles, uint64_t handle, bool remove)
+{
+    pthread_mutex_lock(&handles->lock);
+    struct pair **found = tfind(&(struct pair){.handle = handle}, &handles->tree, compare);
+    struct pair *pair = found ? *found : NULL;
+    union handle_value value = pair ? pair->value : (union handle_value){0};
+    if (pair && remove) {
+        tdelete(pair, &handles->tree, compare);
+        free(pair);
+    }
+    pthread_mutex_unlock(&handles->lock);
+    return value;
+}
+
+union handle_value handles_get(struct handles *handles, uint64_t handle)
+{
+    return find(handles, handle, false);
+}
+
+union handle_value handles_take(struct handles *handles, uint64_t handle)
+{
+    return find(handles, handle, true);
+}

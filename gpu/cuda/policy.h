@@ -1,0 +1,43 @@
+/* How much tracing the budget allows. It needs no GPU. */
+#ifndef GPU_CUDA_POLICY_H
+#define GPU_CUDA_POLICY_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* The work of a stretch of time. */
+struct workload {
+    int64_t elapsed;
+    int64_t busy;
+    uint64_t launches;
+    uint64_t nodes; /* of graphs */
+};
+
+struct policy {
+    struct workload second;
+    double launch_rate; /* a nanosecond: quick to rise and slow to fall */
+    double full_cost;   /* as a share of the time, going by the last second with any work */
+    bool gpu_bound;
+    int fitting; /* seconds in a row, or if negative, seconds in a row that did not fit */
+    bool full;
+};
+
+/* `budget` is a share of the time. */
+void policy_observe(struct policy *policy, struct workload workload, double budget);
+
+/* Under light tracing: the nanoseconds that pay for a sample, and so 1 launch in how many to time.
+ */
+int64_t policy_pace(double budget, int64_t sample_cost);
+uint32_t policy_rate(const struct policy *policy, int64_t pace);
+
+/* Nanoseconds that a launch costs under full tracing, given the time that it then spends in the
+ * driver. */
+double policy_traced_cost(const struct policy *policy, int64_t call_time);
+
+/* The same for a graph's node, for a launch under light tracing, and once full tracing has been on.
+ */
+#define NODE_COST 250
+#define LIGHT_COST 100
+#define LINGERING_COST 700
+
+#endif

@@ -1,0 +1,68 @@
+#include "libclient/modules.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "libclient/backend.h"
+#include "libclient/mapping.h"
+
+static int is_driver(struct dl_phdr_info *object, size_t size, void *unused)
+{
+    (void)size;
+    (void)unused;
+    return strncmp(basename(object->dlpi_name), "libcuda.so", strlen("libcuda.so")) == 0;
+}
+
+/* Asked of the list first, because dlopen would search the disk. */
+static bool cuda_initialised(void)
+{
+    void *driver =
+        dl_iterate_phdr(is_driver, NULL) ? dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    int (*count_devices)(int *) = driver ? dlsym(driver, "cuDeviceGetCount") : NULL;
+    return count_devices && count_devices(&(int){0}) == 0;
+}
+
+static void *open_module(void)
+{
+    const struct card *card = &mapping.header->card;
+    const char *folder = card->libraries;
+    size_t length = strnlen(folder, sizeof card->libraries);
+    Dl_info self;
+    if (dladdr(&mapping, &self) && strcmp(basename(self.dli_fname), SONAME) == 0) {
+        folder = self.dli_fname;
+        length = (size_t)(basename(folder) - folder);
+    }
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%.*s/" CUDA_MODULE, (int)length, folder);
+    return dlopen(path, RTLD_NOW);
+}
+
+bool modules_load_cuda(void)
+{
+    if (!cuda_initialised())
+        return false;
+    const struct backend *backend = zt_backend(NULL);
+    void *module = open_module();
+    module_start *start = module ? dlsym(module, MODULE_START) : NULL;
+    if (start) {
+        start(backend);
+    } else {
+        char text[CARD_NOTICE_SIZE];
+        snprintf(text, sizeof text, "no GPU tracing: %s", dlerror());
+        backend->notice(text);
+    }
+    return true;
+}
+
+void modules_notice_rival(void)
+{
+    struct card *card = &mapping.header->card;
+    const char *path = secure_getenv(CUDA_VARIABLE);
+    if (card->job == card->id || !path || !*path || strstr(path, CUDA_MODULE))
+        return;
+    snprintf(card->notice, CARD_NOTICE_SIZE, "GPU tracing stepped aside for %s", path);
+    card->active = true;
+}

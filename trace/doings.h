@@ -1,0 +1,29 @@
+/* The recent past of a thread that launches GPU work: which zone was its innermost, and when. */
+#ifndef TRACE_DOINGS_H
+#define TRACE_DOINGS_H
+
+#include "trace/archive.h"
+
+struct trace;
+struct span;
+
+struct doings {
+    GArray *turns; /* NULL until the thread has launched something */
+    uint32_t sorted;
+};
+
+void doings_follow(struct doings *doings);
+void doings_clear(struct doings *doings);
+void doings_archive(struct archive *archive, struct doings *doings, const struct sizes *sizes);
+
+/* These do nothing for a thread that is not followed. A run restates the zones that are open. */
+void doings_begin_run(struct doings *doings, int64_t time);
+void doings_add_span(struct trace *trace, const struct span *span);
+
+/* Nothing before this time will be asked about. */
+void doings_forget(struct doings *doings, int64_t time);
+
+/* The innermost zone's name at a time, or NO_NAME. Brings `until` back to when that changed. */
+uint32_t doings_at(struct doings *doings, int64_t time, int64_t *until);
+
+#endif

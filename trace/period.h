@@ -1,0 +1,29 @@
+/* Finds what repeats in a sequence of symbols. trace/steps.h says how. */
+#ifndef TRACE_PERIOD_H
+#define TRACE_PERIOD_H
+
+#include <glib.h>
+#include <stdint.h>
+
+struct beat {
+    int64_t time;
+    uint32_t symbol; /* never 0 */
+    uint32_t name;
+    double merit; /* how well it would do as the start of a step */
+};
+
+struct period {
+    uint32_t symbol; /* that begins it; 0 if nothing repeats */
+    uint32_t name;
+    uint32_t beats;
+    uint32_t steps; /* how often the symbol came in the part that was judged */
+    int64_t since;  /* the start of that part */
+    int64_t length;
+};
+
+/* Sorts the beats by time, and judges the later ones, as a program's start is unlike the rest. */
+struct period period_find(GArray *beats);
+
+uint32_t period_count(const GArray *beats, uint32_t symbol, int64_t since);
+
+#endif

@@ -1,0 +1,72 @@
+#include "tui/screen/sheet.h"
+
+#include <string.h>
+
+#include "tui/screen/grid.h"
+
+#define HIGHEST_RANK 9
+#define TEXT_WIDTH_LIMIT 28
+
+struct sheet {
+    const struct table *table;
+    const GPtrArray *rows;
+    int rank;
+};
+
+static int width_of(const struct sheet *sheet, const struct table_column *column)
+{
+    if (column->rank > sheet->rank)
+        return 0;
+    if (column->type != VALUE_TEXT)
+        return grid_number_width(column);
+    size_t width = strlen(column->heading);
+    for (uint32_t i = 0; i < sheet->rows->len; i++)
+        if (column_known(column, sheet->rows->pdata[i]))
+            width =
+                MAX(width, strnlen(column_text(column, sheet->rows->pdata[i]), TEXT_WIDTH_LIMIT));
+    return (int)width + 2;
+}
+
+static int total_width(const struct sheet *sheet)
+{
+    int width = 0;
+    EACH_COLUMN(sheet->table, column, IN_SCREEN)
+        width += width_of(sheet, column);
+    return width;
+}
+
+static void draw_cell(const struct table_column *column, const void *row, struct rect cell,
+                      attr_t style)
+{
+    g_autofree char *text =
+        row ? column_words(column, row, glyphs->spelling, false) : g_strdup(column->heading);
+    if (column->type == VALUE_TEXT)
+        draw_format(&cell, style, "%s%s", cell.x ? "  " : " ", *text ? text : "-");
+    else
+        draw_right(&cell, style, "%s", text);
+}
+
+void sheet_draw(const struct table *table, const GPtrArray *rows, int marked, struct rect area)
+{
+    struct sheet sheet = {table, rows, HIGHEST_RANK};
+    while (sheet.rank && total_width(&sheet) > area.width)
+        sheet.rank--;
+    int first = MAX(marked + 2 - area.height, 0);
+    int count = MIN((int)rows->len - first, area.height - 1);
+    draw_fill((struct rect){area.x, area.y, area.width, MIN(area.height, 1)}, styles.heading, " ");
+    if (marked >= 0 && count > 0)
+        draw_fill((struct rect){area.x, area.y + 1 + marked - first, area.width, 1},
+                  styles.selected, " ");
+    int left = total_width(&sheet);
+    EACH_COLUMN(table, column, IN_SCREEN) {
+        int width = width_of(&sheet, column);
+        left -= width;
+        struct rect cells =
+            rect_cut_left(&area, width && !left && column->type == VALUE_TEXT ? area.width : width);
+        for (int i = -1; width && i < count; i++)
+            draw_cell(column, i < 0 ? NULL : rows->pdata[first + i], rect_cut_top(&cells, 1),
+                      i < 0                 ? styles.heading
+                      : first + i == marked ? styles.selected
+                                            : styles.plain);
+    }
+}

@@ -1,0 +1,223 @@
+/* The table of columns. */
+#include "tui/columns.h"
+
+#define ANYWHERE (IN_DATA | IN_LINE | IN_REPORT | IN_SCREEN)
+
+#define ROW(member) .offset = offsetof(struct row, member)
+#define SAMPLED(member) ROW(member), .estimate_offset = offsetof(struct row, estimated)
+#define SELF(member) ROW(member), .estimate_offset = offsetof(struct row, self_estimated)
+#define QUEUE(member) .offset = offsetof(struct queue_row, member)
+#define ASSUMED(member) QUEUE(member), .estimate_offset = offsetof(struct queue_row, estimated)
+#define BRIEF ROW(text), .name_offset = offsetof(struct row, name)
+#define WORK(member) ROW(work.member), .optional = true
+#define VERDICT(member) .offset = offsetof(struct verdict_row, member)
+#define JUDGED(member) VERDICT(member), .estimate_offset = offsetof(struct verdict_row, estimated)
+#define IDLE(member) .offset = offsetof(struct idle_row, member)
+#define BLAMED(member) IDLE(member), .estimate_offset = offsetof(struct idle_row, estimated)
+#define STALL(member) .offset = offsetof(struct stall_row, member)
+#define BOARD(member) .offset = offsetof(struct board_row, member)
+#define READING(name) BOARD(field[DEVICE_##name])
+#define PROCESS(member) .offset = offsetof(struct process_row, member)
+#define TEXT(member) .offset = offsetof(struct text_row, member)
+#define OPEN(member) .offset = offsetof(struct unfinished, member)
+
+static const struct table_column zone_columns[] = {
+    {"name", "NAME", VALUE_TEXT, ANYWHERE, 0, BRIEF},
+    {"kind", "KIND", VALUE_TEXT, IN_DATA | IN_LINE | IN_REPORT, 0, ROW(kind)},
+    {"count", "CALLS", VALUE_COUNT, ANYWHERE, 4, ROW(count)},
+    {"rate", "CALLS/s", VALUE_RATE, IN_SCREEN, 2, ROW(rate)},
+    {"self_share", "SELF", VALUE_SHARE, IN_SCREEN, 0, SELF(self_share)},
+    {"total_share", "TOTAL", VALUE_SHARE, IN_SCREEN, 3, SAMPLED(total_share)},
+    {"total_ns", "TIME", VALUE_TIME, ANYWHERE, 5, SAMPLED(total)},
+    {"self_ns", "SELF TIME", VALUE_TIME, ANYWHERE, 8, SELF(self)},
+    {"mean_ns", "MEAN", VALUE_TIME, IN_SCREEN, 9, SAMPLED(mean)},
+    {"min_ns", "MIN", VALUE_TIME, IN_DATA | IN_SCREEN, 7, SAMPLED(least)},
+    {"p50_ns", "P50", VALUE_TIME, ANYWHERE, 1, SAMPLED(median)},
+    {"p99_ns", "P99", VALUE_TIME, ANYWHERE, 3, SAMPLED(p99)},
+    {"max_ns", "MAX", VALUE_TIME, IN_DATA | IN_REPORT | IN_SCREEN, 6, SAMPLED(most)},
+    {"estimated", "", VALUE_FLAG, IN_DATA, 0, ROW(estimated)},
+    {"self_estimated", "", VALUE_FLAG, IN_DATA, 0, ROW(self_estimated)},
+    {"gpu_ns", "GPU TIME", VALUE_TIME, ANYWHERE, 3, ROW(gpu),
+     .estimate_offset = offsetof(struct row, gpu_estimated), .optional = true},
+    {"gpu_estimated", "", VALUE_FLAG, IN_DATA, 0, ROW(gpu_estimated)},
+    {0},
+};
+
+static const struct table_column frame_columns[] = {
+    {"name", "FRAMES", VALUE_TEXT, ANYWHERE, 0, ROW(text)},
+    {"count", "COUNT", VALUE_COUNT, ANYWHERE, 1, ROW(count)},
+    {"rate", "FRAMES/s", VALUE_RATE, IN_SCREEN, 2, ROW(rate)},
+    {"mean_ns", "MEAN", VALUE_TIME, IN_DATA | IN_REPORT | IN_SCREEN, 3, SAMPLED(mean)},
+    {"min_ns", "MIN", VALUE_TIME, IN_DATA | IN_REPORT | IN_SCREEN, 4, SAMPLED(least)},
+    {"p50_ns", "P50", VALUE_TIME, ANYWHERE, 0, SAMPLED(median)},
+    {"p99_ns", "P99", VALUE_TIME, ANYWHERE, 0, SAMPLED(p99)},
+    {"max_ns", "MAX", VALUE_TIME, ANYWHERE, 1, SAMPLED(most)},
+    {"estimated", "", VALUE_FLAG, IN_DATA, 0, ROW(estimated)},
+    {0},
+};
+
+static const struct table_column plot_columns[] = {
+    {"name", "PLOT", VALUE_TEXT, ANYWHERE, 0, ROW(text)},
+    {"count", "POINTS", VALUE_COUNT, ANYWHERE, 0, ROW(count)},
+    {"last", "LAST", VALUE_REAL, ANYWHERE, 0, ROW(last)},
+    {"min", "MIN", VALUE_REAL, ANYWHERE, 0, ROW(least)},
+    {"mean", "MEAN", VALUE_REAL, ANYWHERE, 0, ROW(mean)},
+    {"max", "MAX", VALUE_REAL, ANYWHERE, 0, ROW(most)},
+    {0},
+};
+
+static const struct table_column queue_columns[] = {
+    {"name", "GPU QUEUE", VALUE_TEXT, ANYWHERE, 0, QUEUE(name)},
+    {"device", "", VALUE_COUNT, IN_DATA, 0, QUEUE(device)},
+    {"device_name", "", VALUE_TEXT, IN_DATA, 0, QUEUE(device_name)},
+    {"queue", "", VALUE_COUNT, IN_DATA, 0, QUEUE(number)},
+    {"count", "ITEMS", VALUE_COUNT, ANYWHERE, 0, QUEUE(items)},
+    {"busy", "BUSY", VALUE_SHARE, ANYWHERE, 0, ASSUMED(busy_share)},
+    {"depth_mean", "MEAN DEPTH", VALUE_RATE, ANYWHERE, 0, ASSUMED(depth_mean)},
+    {"depth_max", "MAX DEPTH", VALUE_COUNT, ANYWHERE, 0, ASSUMED(depth_most)},
+    {"estimated", "", VALUE_FLAG, IN_DATA, 0, QUEUE(estimated)},
+    {"latency_p50_ns", "WAIT P50", VALUE_TIME, ANYWHERE, 0, ASSUMED(wait_median)},
+    {"latency_p99_ns", "WAIT P99", VALUE_TIME, ANYWHERE, 1, ASSUMED(wait_p99)},
+    {0},
+};
+
+static const struct table_column verdict_columns[] = {
+    {"name", "GPU", VALUE_TEXT, ANYWHERE, 0, VERDICT(name)},
+    {"device", "", VALUE_COUNT, IN_DATA, 0, VERDICT(device)},
+    {"device_name", "", VALUE_TEXT, IN_DATA, 0, VERDICT(device_name)},
+    {"uuid", "", VALUE_TEXT, IN_DATA, 0, VERDICT(uuid)},
+    {"bound", "", VALUE_TEXT, IN_DATA | IN_LINE, 0, VERDICT(bound)},
+    {"covered_ns", "", VALUE_TIME, IN_DATA, 0, VERDICT(covered)},
+    {"warm_up_ns", "", VALUE_TIME, IN_DATA, 0, VERDICT(warm_up)},
+    {"busy", "", VALUE_SHARE, IN_DATA | IN_LINE, 0, JUDGED(busy)},
+    {"compute", "", VALUE_SHARE, IN_DATA, 0, JUDGED(shares[TOPIC_COMPUTE])},
+    {"copy", "", VALUE_SHARE, IN_DATA, 0, JUDGED(shares[TOPIC_COPY])},
+    {"communication", "", VALUE_SHARE, IN_DATA, 0, JUDGED(shares[TOPIC_COMMUNICATION])},
+    {"idle", "", VALUE_SHARE, IN_DATA, 0, JUDGED(idle)},
+    {"idle_launch", "", VALUE_SHARE, IN_DATA, 0, JUDGED(shares[TOPIC_LAUNCH])},
+    {"idle_sync", "", VALUE_SHARE, IN_DATA, 0, JUDGED(shares[TOPIC_SYNC])},
+    {"idle_input", "", VALUE_SHARE, IN_DATA, 0, JUDGED(shares[TOPIC_INPUT])},
+    {"idle_queued", "", VALUE_SHARE, IN_DATA, 0, JUDGED(shares[TOPIC_QUEUED])},
+    {"verdict", "VERDICT", VALUE_TEXT, ANYWHERE, 0, VERDICT(verdict)},
+    {"estimated", "", VALUE_FLAG, IN_DATA, 0, VERDICT(estimated)},
+    {0},
+};
+
+static const struct table_column idle_columns[] = {
+    {"name", "IDLE GPU", VALUE_TEXT, IN_DATA | IN_LINE | IN_REPORT, 0, IDLE(name)},
+    {"share", "IDLE", VALUE_SHARE, ANYWHERE, 0, BLAMED(share)},
+    {"idle_ns", "TIME", VALUE_TIME, IN_DATA | IN_LINE | IN_REPORT, 0, BLAMED(time)},
+    {"cause", "CAUSE", VALUE_TEXT, ANYWHERE, 0, IDLE(cause)},
+    {"thread", "THREAD", VALUE_TEXT, ANYWHERE, 0, IDLE(thread)},
+    {"zone", "ZONE", VALUE_TEXT, ANYWHERE, 0, IDLE(zone)},
+    {"estimated", "", VALUE_FLAG, IN_DATA, 0, IDLE(estimated)},
+    {0},
+};
+
+static const struct table_column kernel_columns[] = {
+    {"name", "KERNEL", VALUE_TEXT, ANYWHERE, 0, BRIEF},
+    {"class", "CLASS", VALUE_TEXT, IN_DATA | IN_LINE | IN_REPORT, 0, WORK(class)},
+    {"count", "CALLS", VALUE_COUNT, IN_DATA | IN_LINE | IN_REPORT, 0, ROW(count)},
+    {"rate", "CALLS/s", VALUE_RATE, IN_SCREEN, 1, ROW(rate)},
+    {"total_share", "BUSY", VALUE_SHARE, IN_SCREEN, 0, SAMPLED(total_share)},
+    {"total_ns", "TIME", VALUE_TIME, IN_DATA | IN_LINE | IN_REPORT, 0, SAMPLED(total)},
+    {"mean_ns", "MEAN", VALUE_TIME, ANYWHERE, 0, SAMPLED(mean)},
+    {"grid", "GRID", VALUE_TEXT, IN_DATA | IN_LINE | IN_REPORT, 0, WORK(grid)},
+    {"block", "BLOCK", VALUE_TEXT, IN_DATA | IN_LINE | IN_REPORT, 0, WORK(block)},
+    {"registers", "REGS", VALUE_COUNT, ANYWHERE, 4, WORK(registers)},
+    {"shared_bytes", "SHARED", VALUE_BYTES, ANYWHERE, 5, WORK(shared)},
+    {"occupancy", "OCCUP", VALUE_SHARE, ANYWHERE, 2, WORK(occupancy)},
+    {"bytes", "BYTES", VALUE_BYTES, IN_DATA | IN_LINE | IN_REPORT, 0, WORK(bytes)},
+    {"bandwidth", "BANDWIDTH", VALUE_TRAFFIC, ANYWHERE, 3, WORK(bandwidth),
+     .estimate_offset = offsetof(struct row, estimated)},
+    {"estimated", "", VALUE_FLAG, IN_DATA, 0, ROW(estimated)},
+    {0},
+};
+
+static const struct table_column stall_columns[] = {
+    {"name", "SAMPLED KERNEL", VALUE_TEXT, IN_DATA | IN_LINE | IN_REPORT, 0, STALL(text),
+     .name_offset = offsetof(struct stall_row, kernel)},
+    {"share", "SHARE", VALUE_SHARE, ANYWHERE, 0, STALL(share)},
+    {"samples", "SAMPLES", VALUE_COUNT, ANYWHERE, 1, STALL(samples)},
+    {"reason", "STALL REASON", VALUE_TEXT, ANYWHERE, 0, STALL(reason)},
+    {"line", "SOURCE LINE", VALUE_TEXT, ANYWHERE, 0, STALL(place)},
+    {0},
+};
+
+static const struct table_column device_columns[] = {
+    {"name", "DEVICE", VALUE_TEXT, ANYWHERE, 1, BOARD(name)},
+    {"index", "INDEX", VALUE_COUNT, ANYWHERE, 0, READING(INDEX)},
+    {"uuid", "", VALUE_TEXT, IN_DATA, 0, BOARD(uuid)},
+    {"utilisation", "UTIL", VALUE_SHARE, ANYWHERE, 0, READING(UTILISATION)},
+    {"memory_used", "MEMORY", VALUE_BYTES, ANYWHERE, 0, READING(MEMORY_USED)},
+    {"memory_total", "OF", VALUE_BYTES, ANYWHERE, 1, READING(MEMORY_TOTAL)},
+    {"temperature_c", "TEMP C", VALUE_COUNT, ANYWHERE, 0, READING(TEMPERATURE)},
+    {"power_w", "WATTS", VALUE_COUNT, ANYWHERE, 0, READING(POWER)},
+    {"power_limit_w", "LIMIT", VALUE_COUNT, IN_DATA | IN_SCREEN, 4, READING(POWER_LIMIT)},
+    {"sm_clock_mhz", "SM MHz", VALUE_COUNT, ANYWHERE, 1, READING(SM_CLOCK)},
+    {"memory_clock_mhz", "MEM MHz", VALUE_COUNT, IN_DATA | IN_SCREEN, 5, READING(MEMORY_CLOCK)},
+    {"sm_active", "SM", VALUE_SHARE, ANYWHERE, 3, READING(SM_ACTIVE)},
+    {"sm_occupancy", "OCCUP", VALUE_SHARE, ANYWHERE, 3, READING(SM_OCCUPANCY)},
+    {"tensor_active", "TENSOR", VALUE_SHARE, ANYWHERE, 3, READING(TENSOR_ACTIVE)},
+    {"dram_active", "DRAM", VALUE_SHARE, ANYWHERE, 3, READING(DRAM_ACTIVE)},
+    {"pcie_sent", "PCIe OUT", VALUE_TRAFFIC, IN_DATA | IN_LINE | IN_SCREEN, 4, READING(PCIE_SENT)},
+    {"pcie_received", "PCIe IN", VALUE_TRAFFIC, IN_DATA | IN_LINE | IN_SCREEN, 4,
+     READING(PCIE_RECEIVED)},
+    {"nvlink_sent", "NVLINK OUT", VALUE_TRAFFIC, IN_DATA | IN_LINE | IN_SCREEN, 6,
+     READING(NVLINK_SENT)},
+    {"nvlink_received", "NVLINK IN", VALUE_TRAFFIC, IN_DATA | IN_LINE | IN_SCREEN, 6,
+     READING(NVLINK_RECEIVED)},
+    {"throttle", "THROTTLE", VALUE_TEXT, ANYWHERE, 2, BOARD(throttle)},
+    {"xid_errors", "XIDS", VALUE_COUNT, ANYWHERE, 5, BOARD(xid_errors)},
+    {"last_xid", "", VALUE_COUNT, IN_DATA, 0, BOARD(last_xid)},
+    {"users", "", VALUE_TEXT, IN_DATA | IN_LINE, 0, BOARD(users)},
+    {0},
+};
+
+static const struct table_column status_columns[] = {
+    {"name", "PROCESS", VALUE_TEXT, ANYWHERE, 0, PROCESS(name)},
+    {"state", "STATE", VALUE_TEXT, ANYWHERE, 0, PROCESS(state)},
+    {"events", "EVENTS", VALUE_COUNT, ANYWHERE, 0, PROCESS(events)},
+    {"overhead", "OVERHEAD", VALUE_SHARE, ANYWHERE, 0, PROCESS(overhead),
+     .estimate_offset = offsetof(struct process_row, estimated)},
+    {"ring_fill", "RING", VALUE_SHARE, ANYWHERE, 0, PROCESS(fill)},
+    {"lag_ns", "LAG", VALUE_TIME, ANYWHERE, 0, PROCESS(lag)},
+    {"lost", "LOST", VALUE_COUNT, ANYWHERE, 0, PROCESS(lost)},
+    {"overhead_estimated", "", VALUE_FLAG, IN_DATA, 0, PROCESS(estimated)},
+    {0},
+};
+
+static const struct table_column message_columns[] = {
+    {"thread", "THREAD", VALUE_TEXT, ANYWHERE, 0, TEXT(thread)},
+    {"text", "TEXT", VALUE_TEXT, ANYWHERE, 0, TEXT(text)},
+    {0},
+};
+
+static const struct table_column open_columns[] = {
+    {"thread", "STILL OPEN ON", VALUE_TEXT, ANYWHERE, 0, OPEN(thread)},
+    {"name", "NAME", VALUE_TEXT, ANYWHERE, 0, OPEN(name),
+     .name_offset = offsetof(struct unfinished, named)},
+    {"kind", "", VALUE_TEXT, IN_DATA, 0, OPEN(kind)},
+    {"launched_by", "LAUNCHED BY", VALUE_TEXT, ANYWHERE, 0, OPEN(launcher), .optional = true},
+    {"launched_in", "IN", VALUE_TEXT, ANYWHERE, 0, OPEN(zone), .optional = true},
+    {0},
+};
+
+#define ROWS(member) #member, offsetof(struct stats, member)
+
+const struct table tables[TYPE_COUNT] = {
+    [TYPE_STATUS] = {"status", status_columns, ROWS(processes), 0},
+    [TYPE_ZONE] = {"zone", zone_columns, ROWS(zones), 10},
+    [TYPE_GPU] = {"gpu", queue_columns, ROWS(queues), 0},
+    [TYPE_FRAME] = {"frame", frame_columns, ROWS(frames), 0},
+    [TYPE_PLOT] = {"plot", plot_columns, ROWS(plots), 0},
+    [TYPE_VERDICT] = {"verdict", verdict_columns, ROWS(verdicts), 0},
+    [TYPE_IDLE] = {"idle", idle_columns, "idle", offsetof(struct stats, idles), 5},
+    [TYPE_KERNEL] = {"kernel", kernel_columns, ROWS(kernels), 10},
+    [TYPE_STALL] = {"stall", stall_columns, ROWS(stalls), 10},
+    [TYPE_DEVICE] = {"device", device_columns, "devices", offsetof(struct stats, boards), 0},
+    [TYPE_MESSAGE] = {.type = "message", .columns = message_columns, .report_key = "messages"},
+    [TYPE_ALERT] = {.type = "alert", .columns = message_columns + 1},
+};
+
+const struct table open_table = {.type = "open", .columns = open_columns};
