@@ -16,10 +16,10 @@ static void end(zt_zone zone)
     zt_end(zone);
 }
 
-static uint32_t innermost(void)
+static struct zt_track *const *current(void)
 {
-    const struct zt_track *track = zt_current;
-    return track->depth ? track->stack[track->depth - 1] : 0;
+    track_get();
+    return &zt_current;
 }
 
 static void count(uint32_t site, uint64_t calls)
@@ -69,10 +69,10 @@ static const struct backend own = {.version = BACKEND_VERSION,
                                    .site = sites_find,
                                    .begin = zones_begin,
                                    .end = end,
-                                   .innermost = innermost,
+
                                    .value = zt_value,
                                    .record = records_write,
-                                   .submit = records_submit,
+                                   .current = current,
                                    .count = count,
                                    .lose = lose,
                                    .settings = settings,

@@ -8,21 +8,9 @@
 #ifndef LIBCLIENT_BACKEND_H
 #define LIBCLIENT_BACKEND_H
 
-#include <zonetop.h>
-
-#include "transport/events.h"
-#include "transport/folder.h"
-#include "transport/settings.h"
+#include "libclient/layout.h"
 
 #define BACKEND_VERSION VERSION "/2"
-#define ORIGIN_DEPTH 24
-
-/* Where work was launched from. Of a deeper stack, the outer zones and the innermost are kept. */
-struct origin {
-    uint32_t thread;
-    uint32_t depth;
-    uint16_t zones[ORIGIN_DEPTH];
-};
 
 /* Memory that another CPU has read is slow to write, and the driver's next fence would wait for
  * that. Asked for a launch ahead, it comes in the driver's own time. */
@@ -37,6 +25,25 @@ static inline void prefetch_for_writing(const void *start, size_t size)
     }
 }
 
+/* Writes a submission straight into the thread's ring, unless that needs the client's attention. */
+static inline bool backend_try_submit(struct zt_track *track, uint64_t ticks,
+                                      const uint64_t field[SUBMIT_FIELDS])
+{
+    struct zt_block *block = track->block;
+    size_t size = record_words(SUBMIT_FIELDS, 0);
+    if (!ZT_LOAD_(track->watched) || block->used + size > track->word_limit)
+        return false;
+    uint64_t *word = block->words + block->used;
+    word[0] = ticks << 16 | (TAG_RECORD + RECORD_GPU_SUBMIT);
+    word[1] = SUBMIT_FIELDS;
+    for (int i = 0; i < SUBMIT_FIELDS; i++)
+        word[2 + i] = field[i];
+    /* Pairs with the publisher's acquiring load of `used`. */
+    __atomic_store_n(&block->used, block->used + size, __ATOMIC_RELEASE);
+    prefetch_for_writing(word + size + 7, 128);
+    return true;
+}
+
 typedef const void *nvtx_exports(uint32_t table);
 
 struct backend {
@@ -44,13 +51,12 @@ struct backend {
     uint32_t (*site)(enum site_kind kind, const char *name, const char *file, uint32_t line);
     zt_zone (*begin)(uint32_t site);
     void (*end)(zt_zone zone);
-    uint32_t (*innermost)(void); /* the site of the open zone, or 0 */
     void (*value)(double value); /* as ZT_VALUE */
     void (*record)(enum record_kind kind, const uint64_t *field, size_t fields, const void *text,
                    size_t length);
 
-    /* Fills in the origin and SUBMIT_ZONE, and records the submission if its device is known. */
-    void (*submit)(uint64_t field[SUBMIT_FIELDS], struct origin *origin);
+    /* Gives the calling thread a track, and returns where its pointer to that is kept. */
+    struct zt_track *const *(*current)(void);
 
     /* Adds calls that have no record. */
     void (*count)(uint32_t site, uint64_t calls);

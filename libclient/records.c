@@ -140,19 +140,3 @@ void records_write(enum record_kind kind, const uint64_t *field, size_t fields, 
     if (track)
         write_record(track, kind, field, fields, text, length);
 }
-
-void records_submit(uint64_t field[SUBMIT_FIELDS], struct origin *origin)
-{
-    struct track *track = watched_track();
-    uint32_t depth = track ? track->hot.depth : 0;
-    origin->thread = track ? (uint32_t)track->label.tid : 0;
-    origin->depth = depth < ORIGIN_DEPTH ? depth : ORIGIN_DEPTH;
-    if (depth) {
-        memcpy(origin->zones, track->hot.stack, sizeof origin->zones);
-        field[SUBMIT_ZONE] = origin->zones[origin->depth - 1] = track->hot.stack[depth - 1];
-    }
-    if (!track || !field[GPU_DEVICE])
-        return;
-    write_fields(track, RECORD_GPU_SUBMIT, field, SUBMIT_FIELDS);
-    prefetch_for_writing(track->hot.block->words + track->hot.block->used + 8, 128);
-}

@@ -4,9 +4,8 @@
 
 #include "libclient/backend.h"
 
-/* As `record` and `submit` in struct backend. */
+/* As `record` in struct backend. */
 void records_write(enum record_kind kind, const uint64_t *field, size_t fields, const void *text,
                    size_t length);
-void records_submit(uint64_t field[SUBMIT_FIELDS], struct origin *origin);
 
 #endif

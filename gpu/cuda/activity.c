@@ -110,14 +110,14 @@ static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *re
 bool activity_enable(bool enabled)
 {
     /* Not CUPTI_ACTIVITY_KIND_KERNEL, which makes kernels run one at a time. */
-    static const CUpti_ActivityKind kinds[] = {
+    static const CUpti_ActivityKind wanted[] = {
         CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
         CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET};
     CUptiResult result = enabled && !flushed
                              ? api.cuptiActivityRegisterCallbacks(lend_buffer, take_buffer)
                              : CUPTI_SUCCESS;
-    for (size_t i = 0; !result && i < COUNT(kinds); i++)
-        result = (enabled ? api.cuptiActivityEnable : api.cuptiActivityDisable)(kinds[i]);
+    for (size_t i = 0; !result && i < COUNT(wanted); i++)
+        result = (enabled ? api.cuptiActivityEnable : api.cuptiActivityDisable)(wanted[i]);
     flushed = clock_now();
     enabled_at = enabled && !result ? flushed : 0;
     return api_check(result, "no full GPU tracing");

@@ -11,6 +11,11 @@
 #include "transport/clock.h"
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
+#define HIDDEN __attribute__((visibility("hidden")))
+
+/* For the little that every launch reads, so that it all lies in one page. */
+#define HOT __attribute__((section(".data.hot")))
+
 #define RELAXED(place) atomic_load_explicit(&(place), memory_order_relaxed)
 #define SET_RELAXED(place, value) atomic_store_explicit(&(place), value, memory_order_relaxed)
 

@@ -151,6 +151,7 @@ static bool follow_settings(void)
 static void *run(void *unused)
 {
     pthread_setname_np(pthread_self(), "zonetop-cuda");
+    journal_warm();
     for (bool watched = true; !bell_wait(&stop, watched ? WATCHED_INTERVAL : UNWATCHED_INTERVAL);) {
         if (!collector_pause())
             break;

@@ -9,7 +9,7 @@
 #ifndef GPU_CUDA_ENTRY_H
 #define GPU_CUDA_ENTRY_H
 
-#include <stdbool.h>
+#include "gpu/cuda/api.h"
 
 struct hook {
     const char *symbol;
@@ -20,7 +20,7 @@ struct hook {
 /* Opens the definition of the hook for a symbol. In its body, `real_<symbol>` is the driver's. */
 #define HOOK(symbol, parameters)                                                                   \
     static CUresult hook_##symbol parameters;                                                      \
-    static __typeof__(hook_##symbol) *real_##symbol;                                               \
+    HOT static __typeof__(hook_##symbol) *real_##symbol;                                           \
     __attribute__((section("cuda_hooks"), used,                                                    \
                    aligned(8))) static const struct hook entry_##symbol = {                        \
         #symbol, (void *)hook_##symbol, (void **)&real_##symbol};                                  \

@@ -7,7 +7,10 @@
 
 /* The runtime asks the driver for the first versions of some calls, so each is hooked by its own
  * name. */
+#undef cuCtxCreate_v3
 #undef cuCtxDestroy
+#undef cuCtxPopCurrent
+#undef cuCtxPushCurrent
 #undef cuDevicePrimaryCtxRelease
 #undef cuDevicePrimaryCtxReset
 #undef cuGraphExecUpdate
@@ -21,6 +24,7 @@
     {                                                                                              \
         bool paused = collector_pause();                                                           \
         rules.captures++;                                                                          \
+        rules.epoch++;                                                                             \
         collector_resume(paused);                                                                  \
         CUresult result = real_##symbol arguments;                                                 \
         rules.captures -= result != CUDA_SUCCESS;                                                  \
@@ -31,9 +35,9 @@
 #define END_CAPTURE(symbol, own)                                                                   \
     HOOK(symbol, (CUstream stream, CUgraph * graph))                                               \
     {                                                                                              \
-        bool before = call_captured(stream ? stream : (own));                                      \
+        bool before = stream_captured(stream ? stream : (own));                                    \
         CUresult result = real_##symbol(stream, graph);                                            \
-        if (before && !call_captured(stream ? stream : (own)) && rules.captures > 0)               \
+        if (before && !stream_captured(stream ? stream : (own)) && rules.captures > 0)             \
             rules.captures--;                                                                      \
         return result;                                                                             \
     }
@@ -63,6 +67,15 @@
         collector_resume(paused);                                                                  \
         rules.epoch++;                                                                             \
         return real_##symbol(stream);                                                              \
+    }
+
+/* The thread's default streams are now another context's. No such call has over five arguments. */
+#define SWITCH_CONTEXT(symbol)                                                                     \
+    HOOK(symbol, (void *a, void *b, void *c, void *d, void *e))                                    \
+    {                                                                                              \
+        if (this_caller)                                                                           \
+            this_caller->epoch = 0;                                                                \
+        return real_##symbol(a, b, c, d, e);                                                       \
     }
 
 static bool primary_ended(CUdevice device)
@@ -107,6 +120,15 @@ DEFINE_GRAPH(cuGraphInstantiateWithParams, (CUgraphExec *e, CUgraph graph, void 
 DEFINE_GRAPH(cuGraphInstantiateWithParams_ptsz, (CUgraphExec *e, CUgraph graph, void *a), (e, graph, a), *e)
 DEFINE_GRAPH(cuGraphExecUpdate, (CUgraphExec e, CUgraph graph, void *a, void *b), (e, graph, a, b), e)
 DEFINE_GRAPH(cuGraphExecUpdate_v2, (CUgraphExec e, CUgraph graph, void *a), (e, graph, a), e)
+
+SWITCH_CONTEXT(cuCtxSetCurrent)
+SWITCH_CONTEXT(cuCtxPushCurrent)
+SWITCH_CONTEXT(cuCtxPushCurrent_v2)
+SWITCH_CONTEXT(cuCtxPopCurrent)
+SWITCH_CONTEXT(cuCtxPopCurrent_v2)
+SWITCH_CONTEXT(cuCtxCreate_v2)
+SWITCH_CONTEXT(cuCtxCreate_v3)
+SWITCH_CONTEXT(cuCtxCreate_v4)
 
 UNLOAD(cuModuleUnload)
 UNLOAD(cuLibraryUnload)

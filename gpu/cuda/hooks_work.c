@@ -1,4 +1,4 @@
-/* The hooks in every driver call that launches work or waits for it. */
+/* The hooks in every driver call that launches work. */
 #include "gpu/cuda/calls.h"
 #include "gpu/cuda/decode.h"
 #include "gpu/cuda/entry.h"
@@ -11,26 +11,28 @@
         define(symbol##suffix, CU_STREAM_PER_THREAD, __VA_ARGS__)
 #define ON(stream) ((stream) ? (stream) : null_stream)
 
-#define WORK(symbol, own, parameters, arguments, begin)                                            \
+#define LAUNCH(end, symbol, own, parameters, arguments, begin)                                     \
     HOOK(symbol, parameters)                                                                       \
     {                                                                                              \
         CUstream null_stream = own;                                                                \
         struct call call;                                                                          \
-        return (begin) ? call_end(&call, real_##symbol arguments) : real_##symbol arguments;       \
+        return (begin) ? end(&call, real_##symbol arguments) : real_##symbol arguments;            \
     }
+#define QUICK(...) LAUNCH(call_end_kernel, __VA_ARGS__)
+#define WORK(...) LAUNCH(call_end, __VA_ARGS__)
 
 #define KERNEL(stream, grid, block, shared) call_kernel(&call, ON(stream), f, grid, block, shared)
 #define SHAPE                                                                                      \
     unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz, unsigned shared
 
 /* clang-format off */
-BOTH(WORK, cuLaunchKernel, _ptsz, (CUfunction f, SHAPE, CUstream s, void **values, void **extra),
+BOTH(QUICK, cuLaunchKernel, _ptsz, (CUfunction f, SHAPE, CUstream s, void **values, void **extra),
      (f, gx, gy, gz, bx, by, bz, shared, s, values, extra),
      KERNEL(s, gpu_extent(gx, gy, gz), gpu_extent(bx, by, bz), shared))
 BOTH(WORK, cuLaunchCooperativeKernel, _ptsz, (CUfunction f, SHAPE, CUstream s, void **values),
      (f, gx, gy, gz, bx, by, bz, shared, s, values),
      KERNEL(s, gpu_extent(gx, gy, gz), gpu_extent(bx, by, bz), shared))
-BOTH(WORK, cuLaunchKernelEx, _ptsz, (const CUlaunchConfig *c, CUfunction f, void **values, void **extra),
+BOTH(QUICK, cuLaunchKernelEx, _ptsz, (const CUlaunchConfig *c, CUfunction f, void **values, void **extra),
      (c, f, values, extra),
      c && KERNEL(c->hStream, gpu_extent(c->gridDimX, c->gridDimY, c->gridDimZ),
                  gpu_extent(c->blockDimX, c->blockDimY, c->blockDimZ), c->sharedMemBytes))
@@ -117,24 +119,4 @@ QUEUED(cuMemcpyBatchAsync_v2, (word a, word b, size_t *sizes, size_t n, word c, 
 SETS(8)
 SETS(16)
 SETS(32)
-/* clang-format on */
-
-#define WAIT(symbol, own, parameters, arguments, tell)                                             \
-    HOOK(symbol, parameters)                                                                       \
-    {                                                                                              \
-        static uint32_t site;                                                                      \
-        __attribute__((unused)) CUstream null_stream = own;                                        \
-        zt_zone zone = call_zone(&site, #symbol);                                                  \
-        int64_t began = call_wait_begin();                                                         \
-        CUresult result = real_##symbol arguments;                                                 \
-        backend->end(zone);                                                                        \
-        tell;                                                                                      \
-        return result;                                                                             \
-    }
-
-/* clang-format off */
-BOTH(WAIT, cuStreamSynchronize, _ptsz, (CUstream s), (s), call_waited_for_stream(began, result, ON(s)))
-WAIT(cuCtxSynchronize, NULL, (void), (), call_waited_for_context(began, result, NULL))
-WAIT(cuCtxSynchronize_v2, NULL, (CUcontext context), (context), call_waited_for_context(began, result, context))
-WAIT(cuEventSynchronize, NULL, (CUevent event), (event), call_waited(began, result))
 /* clang-format on */

@@ -17,6 +17,10 @@ static void start(const struct backend *client, bool late)
     backend = client;
     if (!api_load_driver())
         return;
+    if (!journal_init() || !caller_init()) {
+        api_notice("no GPU tracing: out of memory");
+        return;
+    }
     rules.late = late;
     bool hooked = entry_hook_all(api.driver);
     if (!hooked)

@@ -9,15 +9,13 @@
 
 #define TABLE_BITS 16
 #define TABLE_SIZE (1U << TABLE_BITS)
-#define SIZED_LIMIT (TABLE_SIZE / 2) /* past this many kinds, sizes are not told apart */
-#define KIND_LIMIT (TABLE_SIZE / 4 * 3)
 #define NODE_LIMIT (4U << 20)
 
 /* The kinds lie together, so that those in use take few pages. */
 static _Atomic uint16_t places[TABLE_SIZE];
-static struct kind kinds[KIND_LIMIT];
-static _Atomic uint32_t used = 1;
-static _Atomic uint32_t epoch = 1;
+struct kind kinds[KIND_LIMIT];
+HOT _Atomic uint32_t kind_count = 1;
+HOT _Atomic uint32_t kind_epoch = 1;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static inline _Atomic uint16_t *place_of(uint64_t key)
@@ -32,7 +30,7 @@ static inline _Atomic uint16_t *place_of(uint64_t key)
 static inline struct kind *look_up(uint64_t key)
 {
     struct kind *kind = &kinds[*place_of(key)];
-    return kind->epoch == RELAXED(epoch) ? kind : NULL;
+    return kind_is(kind, key) ? kind : NULL;
 }
 
 /* Past the limit, every new kind is the first, which counts under "(other)". */
@@ -40,9 +38,9 @@ static struct kind *describe(uint64_t key, const struct kind *description)
 {
     pthread_mutex_lock(&lock);
     _Atomic uint16_t *place = place_of(key);
-    if (!*place && used < KIND_LIMIT) {
-        kinds[used].key = key;
-        *place = (uint16_t)used++;
+    if (!*place && kind_count < KIND_LIMIT) {
+        kinds[kind_count].key = key;
+        *place = (uint16_t)kind_count++;
     }
     struct kind *kind = &kinds[*place];
     if (kind == kinds) {
@@ -56,22 +54,14 @@ static struct kind *describe(uint64_t key, const struct kind *description)
         kind->shared = description->shared;
         kind->nodes = description->nodes;
         kind->items = kind->node_count = description->node_count;
-        kind->epoch = epoch;
+        kind->epoch = kind_epoch;
     }
     pthread_mutex_unlock(&lock);
     return kind;
 }
 
-/* Four classes to a doubling. */
-static inline uint64_t size_class(uint64_t size)
-{
-    int shift = 61 - __builtin_clzll(size | 4);
-    return RELAXED(used) < SIZED_LIMIT ? (uint64_t)shift << 3 | size >> shift : 0;
-}
-
 /* The runtime passes a CUkernel where the driver's calls say CUfunction. */
-static __attribute__((noinline)) struct kind *describe_kernel(uint64_t key, CUfunction function,
-                                                              CUdevice device)
+static struct kind *describe_kernel(uint64_t key, CUfunction function, CUdevice device)
 {
     static const CUfunction_attribute wanted[] = {CU_FUNC_ATTRIBUTE_NUM_REGS,
                                                   CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES};
@@ -94,14 +84,14 @@ static __attribute__((noinline)) struct kind *describe_kernel(uint64_t key, CUfu
 
 struct kind *kinds_kernel(CUfunction function, uint64_t threads, CUdevice device)
 {
-    uint64_t key = kinds_mix((uintptr_t)function, size_class(threads));
+    uint64_t key = kinds_key((uintptr_t)function, threads);
     struct kind *kind = look_up(key);
     return kind ? kind : describe_kernel(key, function, device);
 }
 
 struct kind *kinds_copy(uint8_t which, uint64_t bytes)
 {
-    uint64_t key = kinds_mix(which, size_class(bytes));
+    uint64_t key = kinds_key(which, bytes);
     struct kind *kind = look_up(key);
     const char *name = which == COPY_SET ? MEMSET_NAME : decode_copy_name(which);
     return kind ? kind
@@ -116,7 +106,7 @@ struct kind *kinds_graph(uint64_t signature, const uint32_t *nodes, uint32_t cou
     uint64_t key = kinds_mix(signature, UINT64_MAX);
     if (*place_of(key))
         return &kinds[*place_of(key)];
-    bool room = count && used < KIND_LIMIT && (nodes_kept += count) <= NODE_LIMIT;
+    bool room = count && kind_count < KIND_LIMIT && (nodes_kept += count) <= NODE_LIMIT;
     uint32_t *copy = room ? malloc(count * sizeof *copy) : NULL;
     char name[48] = "graph (nodes unknown)";
     if (copy) {
@@ -131,5 +121,5 @@ struct kind *kinds_graph(uint64_t signature, const uint32_t *nodes, uint32_t cou
 
 void kinds_forget_handles(void)
 {
-    epoch++;
+    kind_epoch++;
 }

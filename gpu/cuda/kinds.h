@@ -31,6 +31,32 @@ struct kind {
     const uint32_t *nodes; /* a graph's, as sites */
 };
 
+#define KIND_LIMIT 49152
+#define SIZED_LIMIT 32768 /* past this many kinds, sizes are not told apart */
+
+extern HIDDEN struct kind kinds[KIND_LIMIT];
+extern HIDDEN _Atomic uint32_t kind_count;
+extern HIDDEN _Atomic uint32_t kind_epoch;
+
+static inline uint64_t kinds_mix(uint64_t a, uint64_t b)
+{
+    uint64_t mixed = (a ^ a >> 29) * UINT64_C(0x9e3779b97f4a7c15) + b;
+    return (mixed ^ mixed >> 32) * UINT64_C(0xd6e8feb86659fd93) | 1;
+}
+
+/* Sizes fall into four classes to a doubling. */
+static inline uint64_t kinds_key(uint64_t what, uint64_t size)
+{
+    int shift = 61 - __builtin_clzll(size | 4);
+    return kinds_mix(what,
+                     RELAXED(kind_count) < SIZED_LIMIT ? (uint64_t)shift << 3 | size >> shift : 0);
+}
+
+static inline bool kind_is(struct kind *kind, uint64_t key)
+{
+    return RELAXED(kind->key) == key && kind->epoch == RELAXED(kind_epoch);
+}
+
 struct kind *kinds_kernel(CUfunction function, uint64_t threads, CUdevice device);
 
 /* `which` is a CUpti_ActivityMemcpyKind, or this. */
@@ -42,11 +68,5 @@ struct kind *kinds_graph(uint64_t signature, const uint32_t *nodes, uint32_t cou
 
 /* Code is about to be unloaded, after which a handle may come to mean another kernel. */
 void kinds_forget_handles(void);
-
-static inline uint64_t kinds_mix(uint64_t a, uint64_t b)
-{
-    uint64_t mixed = (a ^ a >> 29) * UINT64_C(0x9e3779b97f4a7c15) + b;
-    return (mixed ^ mixed >> 32) * UINT64_C(0xd6e8feb86659fd93) | 1;
-}
 
 #endif

@@ -59,7 +59,7 @@ static void note_allocation(uint64_t handle, uint64_t size, const CUmemLocation 
         if (result == CUDA_SUCCESS)                                                                \
             note_allocation(*out, size, location);                                                 \
         backend->end(zone);                                                                        \
-        return call_check_fault(result);                                                           \
+        return check_fault(result);                                                                \
     }
 
 /* Noted first, as another thread may be given the same address at once. */
@@ -71,7 +71,7 @@ static void note_allocation(uint64_t handle, uint64_t size, const CUmemLocation 
         note_free(handle);                                                                         \
         CUresult result = real_##symbol arguments;                                                 \
         backend->end(zone);                                                                        \
-        return call_check_fault(result);                                                           \
+        return check_fault(result);                                                                \
     }
 
 /* clang-format off */

@@ -21,8 +21,10 @@
 #define SETTLED_BUSY 0.1
 #define OVERRUN_SECONDS 2
 
+#define FALLING_ROUNDS 25
+
 /* Of the budget. The rest is for counting, and for zones. */
-#define SAMPLES_SHARE 0.33
+#define SAMPLES_SHARE 0.2
 
 static void judge_second(struct policy *policy, double budget)
 {
@@ -49,8 +51,8 @@ void policy_observe(struct policy *policy, struct workload workload, double budg
     if (workload.elapsed <= 0)
         return;
     double rate = (double)workload.launches / (double)workload.elapsed;
-    double inertia = rate > policy->launch_rate ? 2 : 50;
-    policy->launch_rate += (rate - policy->launch_rate) / inertia;
+    policy->launch_rate +=
+        (rate - policy->launch_rate) / (rate > policy->launch_rate ? 1 : FALLING_ROUNDS);
 
     policy->second.elapsed += workload.elapsed;
     policy->second.busy += workload.busy;

@@ -152,7 +152,7 @@ static CUresult report_sampled(struct queue *queue, size_t from, size_t at)
     CUresult result = queue->context->handle
                           ? timing_read(queue->context, launch->sample, launch->bytes, &measure)
                           : CUDA_ERROR_CONTEXT_IS_DESTROYED;
-    if (call_check_fault(result) == CUDA_ERROR_NOT_READY || rules.faulted)
+    if (check_fault(result) == CUDA_ERROR_NOT_READY || rules.faulted)
         return CUDA_ERROR_NOT_READY;
     timing_release(queue->context, launch->sample);
     launch->sample = NULL;
@@ -180,7 +180,7 @@ static bool found_idle(struct queue *queue, int64_t quiet_since)
     if (!queue->handle)
         return last < quiet_since - PATIENCE;
     int64_t now = clock_now();
-    CUresult result = call_check_fault(api.cuStreamQuery(queue->handle));
+    CUresult result = check_fault(api.cuStreamQuery(queue->handle));
     if (result == CUDA_ERROR_NOT_READY)
         queue->busy_at = now;
     return result != CUDA_ERROR_NOT_READY && !rules.faulted;
