@@ -65,7 +65,17 @@ def ways(zonetop: str, programs: Path, scratch: str) -> dict[str, list[str]]:
     } | ({"Nsight Systems": nsys} if nsys else {})
 
 
-def take_turns(commands: dict[str, list[str]]) -> list[Round]:
+def shown(runner: Runner, log: Path) -> float:
+    """The overhead that zonetop itself gives while the workload runs without a break."""
+    runner.measure()
+    before = len(log.read_text().splitlines())
+    for _ in range(3):
+        runner.measure()
+    lines = map(json.loads, log.read_text().splitlines()[before:-1])
+    return float(median(line["overhead"] for line in lines if line["type"] == "status"))
+
+
+def take_turns(commands: dict[str, list[str]], scratch: str, claims: Round) -> list[Round]:
     runners = {name: Runner(command) for name, command in commands.items()}
     for runner in runners.values():
         runner.ask()
@@ -76,6 +86,8 @@ def take_turns(commands: dict[str, list[str]]) -> list[Round]:
     ]
     for name, runner in runners.items():
         print(f"# {name}:", *(f"{row[name]:.0f}" for row in rounds), file=sys.stderr)
+        if Path(scratch, name).exists() and name not in claims:
+            claims[name] = shown(runner, Path(scratch, name))
         assert runner.process.stdin
         runner.process.stdin.close()
     if "Nsight Systems" in runners:
@@ -101,29 +113,22 @@ def added(rows: list[Round], name: str) -> float:
     return median(row[name] - base(row) for row in rows)
 
 
-def shown(log: Path) -> str:
-    """The overhead that zonetop itself gave while the GPU was at work."""
-    lines = [line for line in map(json.loads, log.open()) if line["type"] == "status"]
-    busiest = sorted(lines[len(lines) * (2 * STARTS - 1) // (2 * STARTS) :], key=lambda line: -line["events"])[:3]
-    return f", shown {median(line['overhead'] for line in busiest):.1%}"
-
-
 def compare(title: str, commands: dict[str, list[str]], scratch: str) -> None:
-    starts = [take_turns(commands) for _ in range(STARTS)]
+    claims: Round = {}
+    starts = [take_turns(commands, scratch, claims) for _ in range(STARTS)]
     print(f"{title}: bare {interval(starts, lambda rows: median(map(base, rows)) / 1000, '.2f')} us")
     for name in list(commands)[1:]:
         micros = interval(starts, lambda rows: added(rows, name) / 1000, ".3f")
         share = interval(starts, lambda rows: median(row[name] / base(row) - 1 for row in rows), ".1%")
-        log = Path(scratch, name)
-        print(f"  {name:15} adds {micros} us, {share}{shown(log) if log.exists() else ''}")
-        log.unlink(missing_ok=True)
+        claim = f"; zonetop shows {claims[name]:.1%} of the traced time" if name in claims else ""
+        print(f"  {name:15} adds {micros} us, {share}{claim}")
     for peer in [name for name in ("CUPTI", "Nsight Systems", "torch.profiler") if name in commands]:
         ratio = interval(starts, lambda rows: added(rows, "full") / added(rows, peer), ".2f")
         print(f"  full adds {ratio} times what {peer} does", flush=True)
 
 
 def memory(prefixes: dict[str, list[str]], workloads: str) -> None:
-    runners = {name: Runner([*prefixes[name], workloads, "launches", "1000005"]) for name in ("light", "full")}
+    runners = {name: Runner([*prefixes[name], workloads, "launches", "1000000"]) for name in ("light", "full")}
     for name, runner in runners.items():
         sizes = [runner.measure()[1] / 1024 for _ in range(10)]
         print(f"{name}: MiB in use after each million kernels: {' '.join(f'{size:.1f}' for size in sizes)}", flush=True)
@@ -140,7 +145,7 @@ def main() -> None:
             if part == "memory":
                 memory(prefixes, workloads)
                 continue
-            work = [workloads, "launches", "24000"] if part == "launch" else [*step, part]
+            work = [workloads, "launches", "40000"] if part == "launch" else [*step, part]
             names = ["bare", "bare again", "default", "full"] if part == "gpu-bound" else list(prefixes)
             commands = {name: [*prefixes[name], *work] for name in names}
             compare(

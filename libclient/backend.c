@@ -65,7 +65,7 @@ static void notice(const char *text)
     process_unlock(&guard);
 }
 
-static const struct backend own = {.version = BACKEND_VERSION,
+static const struct backend own = {.version = VERSION,
                                    .site = sites_find,
                                    .begin = zones_begin,
                                    .end = end,

@@ -10,8 +10,6 @@
 
 #include "libclient/layout.h"
 
-#define BACKEND_VERSION VERSION "/2"
-
 /* Memory that another CPU has read is slow to write, and the driver's next fence would wait for
  * that. Asked for a launch ahead, it comes in the driver's own time. */
 static inline void prefetch_for_writing(const void *start, size_t size)

@@ -6,7 +6,7 @@ import lz4.block
 import xxhash
 
 RUN, OPEN, RUN_END, PROCESS, SITE, SETTINGS, COUNT, STATUS, EXIT, LOSS = range(1, 11)
-GPU_SUBMIT, GPU_ITEM, GPU_SETTLED = 17, 18, 19
+GPU_SUBMIT, GPU_ITEM, GPU_SETTLED, GPU_DONE, GPU_FAULT, GPU_STALL, RANGE, READING = range(17, 25)
 BATCH, SKETCH, SUMMARY, END = 1, 2, 3, 4
 ZONE, GPU, FRAME, PLOT, DEVICE = range(5)
 HEADER_SIZE = 40
@@ -51,8 +51,8 @@ class Batch:
             self.record(SITE, number, kind, 0, text=name.encode())
         return self
 
-    def run(self, start):
-        return self.record(RUN, 0, 4001, start, 1 << 32, text=b"main")
+    def run(self, start, track=0, name="main"):
+        return self.record(RUN, track, 4001 + track, start, 1 << 32, text=name.encode())
 
     def __bytes__(self):
         raw = b"".join(varint(len(column)) for column in self.columns) + b"".join(self.columns)

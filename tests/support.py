@@ -7,11 +7,16 @@ import subprocess
 import time
 from pathlib import Path
 
+import pytest
+
 SOURCE = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("ZONETOP_ROOT", SOURCE / "build"))
 ZONETOP = BUILD / "bin/zonetop"
 EVENTS = BUILD / "tests/events"
 LIVES = BUILD / "tests/lives"
+DATA = SOURCE / "tests/data"
+
+needs_cuda_headers = pytest.mark.skipif(not (BUILD / "tests/test_cuda").exists(), reason="no CUDA Toolkit")
 
 # Only ever reached when something is broken.
 PATIENCE = 60

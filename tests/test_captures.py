@@ -76,7 +76,7 @@ def test_the_summary_says_what_the_batches_say():
     assert report(save(fmt.capture(*batches, fmt.chunk(fmt.SUMMARY, b"unknown")), "c.zt")) == summarised
 
 
-@pytest.mark.parametrize("path", sorted((SOURCE / "tests/data").glob("*.zt")), ids=lambda path: path.name)
+@pytest.mark.parametrize("path", sorted((SOURCE / "tests/data").glob("*-v*.zt")), ids=lambda path: path.name)
 def test_captures_of_every_format_version_open_whole(path):
     expected = json.loads(path.with_suffix(".json").read_text())
     result = report(path)

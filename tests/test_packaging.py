@@ -72,7 +72,7 @@ def test_bundled_libraries_serve_under_names_of_their_own(unpacked, start, stati
 def test_only_the_api_is_exported():
     for command in [["nm", "-D", BUILD / "lib/libzonetop.so"], ["nm", "-g", BUILD / "lib/libzonetop.a"]]:
         names = re.findall(r" [BDRT] (\S+)", run(*command, "--defined-only").stdout)
-        assert names and all(name.startswith("zt_") for name in names)
+        assert names and all(name.startswith(("zt_", "InitializeInjectionNvtx2")) for name in names)
     needed = re.findall(r"NEEDED +(\w+)", run("objdump", "-p", BUILD / "lib/libzonetop.so").stdout)
     assert set(needed) <= {"libc", "libdl", "libpthread", "ld"}
 
@@ -82,7 +82,20 @@ def test_the_manual_covers_every_option_setting_field_and_macro():
     helps = "".join(zonetop(*command, "--help").stdout for command in [["run"], ["record"]])
     for option in re.findall(r" --(\w+)", helps):
         assert f"Fl -{option}" in manual
-    for kind in ["status", "zone", "gpu", "frame", "plot", "message", "alert"]:
+    for kind in [
+        "status",
+        "zone",
+        "gpu",
+        "frame",
+        "plot",
+        "verdict",
+        "idle",
+        "kernel",
+        "stall",
+        "device",
+        "message",
+        "alert",
+    ]:
         for field in zonetop("run", "--format=csv", f"--only={kind}", "true").stdout.splitlines()[0].split(","):
             assert re.search(rf"\b(Li|Cm) (\w+ , )*{field}\b", manual), field
     for key in re.findall(r"^  (\w+) +\w", helps, re.MULTILINE):

@@ -129,7 +129,8 @@ def test_buffer_changes_live(start, folder):
 
 def test_a_viewers_change_ends_with_it_and_set_lasts(start):
     program = start(Program, EVENTS, "obey")
-    defaults = {"zones": "auto", "gpu": "full", "budget": "1", "buffer": "16M", "overflow": "drop"}
+    defaults = {"zones": "auto", "gpu": "auto", "budget": "1", "buffer": "16M", "overflow": "drop"}
+    defaults |= {"gpu_sample": "auto", "pc_sampling": "off", "frame": "auto"}
     assert settings(program.pid) == defaults
     lasting = defaults | {"budget": "2.5", "buffer": "8M"}
     assert settings("events", "budget=2.5%", "buffer=8192k") == lasting
@@ -151,7 +152,8 @@ def test_a_viewers_change_ends_with_it_and_set_lasts(start):
         ("buffer=1", "64K"),
         ("buffer=99999999999G", "512M"),
         ("overflow=", "drop or wait"),
-        ("gpu=sometimes", "off or full"),
+        ("gpu=sometimes", "off, light, auto or full"),
+        ("pc_sampling=31", "from 32"),
     ],
 )
 def test_a_bad_setting_is_explained_and_changes_nothing(start, text, cause):

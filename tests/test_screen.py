@@ -66,7 +66,7 @@ def test_overview(live, size):
         "auto, 1 site at 1/",
         "q Quit",
     )
-    assert "overflow" in screen and "drop" in screen
+    assert "budget" in screen and ("overflow" in screen or size[0] < 100)
 
 
 def test_controls_change_settings_until_the_viewer_leaves(start):
@@ -74,8 +74,21 @@ def test_controls_change_settings_until_the_viewer_leaves(start):
     terminal = start(Terminal, program.pid, size=(120, 30))
     terminal.expect("zones ◂ auto ▸")
     terminal.press("-", "-").expect("zones ◂ 1/16 ▸")
-    terminal.press("c", "-", "c", "+", "c", "-", "c", "+").expect("◂ off ▸", "◂ 2% ▸", "◂ 4M ▸", "◂ wait ▸")
-    assert settings(program.pid) == {"zones": "16", "gpu": "off", "budget": "2", "buffer": "4M", "overflow": "wait"}
+    for keys, shown in [
+        ("c--", "gpu ◂ off ▸"),
+        ("c+", "gpu_sample ◂ 1/64 ▸"),
+        ("c+", "pc_sampling ◂ 1048576, not on ▸"),
+        ("c+", "budget ◂ 2% ▸"),
+        ("c-", "buffer ◂ 4M ▸"),
+        ("c+", "overflow ◂ wait ▸"),
+        ("c-", "frame ◂ mark ▸"),
+    ]:
+        terminal.press(*keys).expect(shown)
+    assert list(settings(program.pid).values()) == ["16", "off", "64", "1048576", "2", "4M", "wait", "mark"]
+    terminal.press("4", "F").expect("Full tracing would cost")
+    assert settings(program.pid)["gpu"] == "off"
+    terminal.press("F")
+    eventually(lambda: settings(program.pid)["gpu"] == "full")
     terminal.press("q").expect("exit 0")
     eventually(lambda: settings(program.pid)["zones"] == "auto")
 
@@ -159,7 +172,7 @@ def test_log_and_help(viewing):
 def test_kernels_and_queue_depth(start):
     terminal = start(Terminal, "view", SOURCE / "tests/data/backlog-v1.zt", size=(120, 30))
     terminal.expect("GPU0 s7", "spin<1>", "H100", "max 50", "busy")
-    terminal.press("/", "spin", "Enter").expect("took 20.0 ms", "queued for", "void demo::spin<1>(long)")
+    terminal.press("/", "spin", "Enter").expect("took 20.0 ms", "queued", "void demo::spin<1>(long)")
 
 
 def test_a_cut_capture_is_flagged(start):
@@ -220,7 +233,7 @@ def test_every_view_at_every_size(live):
     terminal.press("3", "Enter", "2", "Enter")
     for width, height in [(1, 1), (2, 40), (39, 9), (40, 10), (41, 13), (57, 11), (71, 19), (300, 12), (250, 70)]:
         terminal.tmux("resize-window", "-x", width, "-y", height)
-        terminal.press(*"12360?")
+        terminal.press(*"123460?")
         if width == 39:
             terminal.expect("Too small", "40x10")
     terminal.press("1").expect("Top zones", "tick")

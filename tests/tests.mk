@@ -6,11 +6,14 @@ PYTHON ?= /usr/bin/python3
 NVCC := $(wildcard $(CUDA_HOME)/bin/nvcc)
 GPU_PROGRAMS := $(if $(NVCC),$(addprefix $(BUILD)/tests/gpu/,workloads workloads-shared bare_cupti.so \
 	$(basename $(notdir $(wildcard examples/*.cu)))))
-UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/*.c))
-TEST_PROGRAMS := $(addprefix $(BUILD)/tests/,allocator events lives lives-static plugin.so)
+CUDA_TEST_SOURCES := tests/unit/test_cuda.c tests/programs/nvtx.c tests/gpu/bare_cupti.c
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(filter-out $(CUDA_TEST_SOURCES),$(wildcard tests/unit/*.c)))
+CUDA_TESTS := $(if $(CUPTI_HEADER),$(addprefix $(BUILD)/tests/,test_cuda nvtx nvtx-static))
+STAND_INS := $(addprefix $(BUILD)/tests/stand-ins/,libnvidia-ml.so.1 libcuda.so.1 libcupti.so.14)
+TEST_PROGRAMS := $(addprefix $(BUILD)/tests/,allocator events launcher lives lives-static plugin.so)
 TEST_COMPILE = $(CC) -D_GNU_SOURCE $(USER_FLAGS) $(CFLAGS) $(LDFLAGS) $<
 
-$(addprefix $(BUILD)/tests/,allocator events lives): $(BUILD)/tests/%: tests/programs/%.c tests/programs/scenario.h $(SHARED)
+$(addprefix $(BUILD)/tests/,allocator events launcher lives): $(BUILD)/tests/%: tests/programs/%.c tests/programs/scenario.h $(SHARED)
 	@mkdir -p $(@D)
 	$(TEST_COMPILE) $(USER_LIBS) -ldl -o $@
 
@@ -21,6 +24,24 @@ $(BUILD)/tests/lives-static: tests/programs/lives.c tests/programs/scenario.h $(
 $(BUILD)/tests/plugin.so: tests/programs/plugin.c $(SHARED)
 	@mkdir -p $(@D)
 	$(TEST_COMPILE) -fPIC -shared $(USER_LIBS) -o $@
+
+$(BUILD)/tests/nvtx: tests/programs/nvtx.c tests/programs/scenario.h $(SHARED)
+	@mkdir -p $(@D)
+	$(TEST_COMPILE) $(CUDA_FLAGS) -DZONETOP_DISABLE -ldl -o $@
+
+$(BUILD)/tests/nvtx-static: tests/programs/nvtx.c tests/programs/scenario.h $(STATIC)
+	@mkdir -p $(@D)
+	$(TEST_COMPILE) $(CUDA_FLAGS) $(STATIC) -ldl -o $@
+
+$(BUILD)/tests/stand-ins/libnvidia-ml.so.1: tests/programs/stand_in_nvml.c
+$(BUILD)/tests/stand-ins/libcuda.so.1 $(BUILD)/tests/stand-ins/libcupti.so.14: tests/programs/stand_in_cuda.c
+$(STAND_INS):
+	@mkdir -p $(@D)
+	$(TEST_COMPILE) -I. -fPIC -shared -Wl,-soname,$(@F) -o $@
+
+$(BUILD)/tests/test_cuda: tests/unit/test_cuda.c $(call objects,$(addprefix gpu/cuda/,decode.c infer.c policy.c redirect.c))
+	@mkdir -p $(@D)
+	$(CC) $(OWN_FLAGS) $(VIEWER_FLAGS) $(CUDA_FLAGS) $(CFLAGS) $(LDFLAGS) $^ $(VIEWER_LIBS) -o $@
 
 $(BUILD)/obj/tests/%.o: PART_FLAGS = $(VIEWER_FLAGS)
 $(UNIT_TESTS): $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(TRACE_OBJECTS)
@@ -44,14 +65,14 @@ $(BUILD)/tests/gpu/bare_cupti.so: tests/gpu/bare_cupti.c $(BUILD)/obj/gpu/cuda/a
 	@mkdir -p $(@D)
 	$(CC) $(OWN_FLAGS) $(CUDA_FLAGS) $(CFLAGS) $(LDFLAGS) -fPIC -shared $^ -ldl -o $@
 
-check: all $(UNIT_TESTS) $(TEST_PROGRAMS)
+check: all $(UNIT_TESTS) $(TEST_PROGRAMS) $(CUDA_TESTS) $(STAND_INS)
 	ZONETOP_ROOT=$(abspath $(BUILD)) $(PYTHON) -m pytest $(PYTEST_FLAGS)
 
 check-gpu: all $(GPU_PROGRAMS)
 	ZONETOP_ROOT=$(abspath $(BUILD)) python3 -m unittest discover -v -s tests/gpu $(UNITTEST_FLAGS)
 
 sources = $(shell find bench examples gpu libclient tests trace transport tui -name $(1))
-TIDY_SOURCES = $(filter-out $(if $(CUPTI_HEADER),,gpu/%),$(call sources,'*.c'))
+TIDY_SOURCES = $(filter-out tests/gpu/nvml_layout.c $(if $(CUPTI_HEADER),,gpu/cuda/% $(CUDA_TEST_SOURCES)),$(call sources,'*.c'))
 
 lint:
 	@packaging/install-packages build lint

@@ -169,8 +169,7 @@ static void pass_job(struct pass *pass, const struct job *job)
     if (device->is.time < job->start)
         pass_gap(pass, job);
     device->is.until[job->topic] = MAX(device->is.until[job->topic], job->end);
-    steps_add_launch(pass->trace, device->is.process, job,
-                     job->submitted - device->is.last.submitted);
+    steps_add_launch(pass->trace, device->is.process, job);
     device->is.last = *job;
     note_warm_up(device, job);
 }

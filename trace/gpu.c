@@ -48,7 +48,7 @@ void gpu_add_item(const struct walk *walk, const struct span *span)
                                         ? walk_site(walk, field[GPU_BLOCKED_IN])->name
                                         : NO_NAME,
                       .symbol = (symbol + (queue->is.last_symbol >> 7)) | 1};
-    queue->is.last_symbol = symbol;
+    queue->is.last_symbol = job.topic == TOPIC_COPY ? queue->is.last_symbol : symbol;
     g_array_append_val(trace_device(trace, queue->is.device)->jobs, job);
 }
 

@@ -1,11 +1,11 @@
 #include "trace/period.h"
 
 #include <math.h>
-#include <stdbool.h>
 
 #include "transport/clock.h"
 
 #define LEAST_REPEATS 3
+#define CONVINCING 8 /* repeats, for a long period that one symbol alone has */
 #define COVERAGE 0.75
 #define SHORTEST_STEP (200 * MICROSECOND)
 
@@ -16,6 +16,7 @@ struct symbol {
     uint32_t gap; /* the most common distance, by majority vote */
     uint32_t lead;
     uint32_t covered; /* beats that lie in gaps of about that distance */
+    uint32_t regular; /* how many such gaps there are */
     double merit;
 };
 
@@ -62,14 +63,16 @@ static GArray *find_regular(const struct beat *from, const struct beat *end)
     }
     for (const struct beat *beat = from; beat < end; beat++) {
         struct symbol *symbol = &g_array_index(symbols, struct symbol, place_of[beat - from]);
-        if (beat != symbol->first && near((uint32_t)(beat - symbol->last), symbol->gap))
+        if (beat != symbol->first && near((uint32_t)(beat - symbol->last), symbol->gap)) {
             symbol->covered += (uint32_t)(beat - symbol->last);
+            symbol->regular++;
+        }
         symbol->last = beat;
     }
     uint32_t kept = 0;
     for (uint32_t i = 0; i < symbols->len; i++) {
         struct symbol symbol = g_array_index(symbols, struct symbol, i);
-        if (symbol.count > LEAST_REPEATS &&
+        if (symbol.regular >= LEAST_REPEATS &&
             symbol.covered + symbol.gap >= COVERAGE * (double)(end - from))
             g_array_index(symbols, struct symbol, kept++) = symbol;
     }
@@ -112,7 +115,7 @@ static const struct symbol *best_start(const struct symbol *symbols, uint32_t co
     return found ? found : symbols;
 }
 
-struct period period_find(GArray *beats)
+struct period period_find(GArray *beats, bool cautious)
 {
     if (beats->len <= LEAST_REPEATS)
         return (struct period){0};
@@ -129,18 +132,11 @@ struct period period_find(GArray *beats)
         const struct symbol *start =
             best_start(&g_array_index(symbols, struct symbol, first), party(symbols, first), beats);
         int64_t length = (start->last->time - start->first->time) / (start->count - 1);
-        if (length >= SHORTEST_STEP)
+        bool chance = cautious && party(symbols, first) == 1 && start->gap > CONVINCING &&
+                      start->regular < CONVINCING;
+        if (length >= SHORTEST_STEP && !chance)
             return (struct period){start->first->symbol, start->first->name, start->gap,
                                    start->count,         from->time,         length};
     }
     return (struct period){0};
-}
-
-uint32_t period_count(const GArray *beats, uint32_t symbol, int64_t since)
-{
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < beats->len; i++)
-        count += g_array_index(beats, struct beat, i).symbol == symbol &&
-                 g_array_index(beats, struct beat, i).time >= since;
-    return count;
 }

@@ -3,6 +3,7 @@
 #define TRACE_PERIOD_H
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 struct beat {
@@ -21,9 +22,8 @@ struct period {
     int64_t length;
 };
 
-/* Sorts the beats by time, and judges the later ones, as a program's start is unlike the rest. */
-struct period period_find(GArray *beats);
-
-uint32_t period_count(const GArray *beats, uint32_t symbol, int64_t since);
+/* Sorts the beats by time, and judges the later ones, as a program's start is unlike the rest. With
+ * `cautious`, there are so many symbols that one of them may keep time by chance. */
+struct period period_find(GArray *beats, bool cautious);
 
 #endif

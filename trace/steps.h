@@ -28,10 +28,13 @@ struct steps {
         uint32_t lane;   /* whose ranges are followed, plus 1 */
         uint32_t source; /* of the symbol that begins a step */
         uint32_t symbol; /* 0 until one is chosen */
+        uint32_t name;   /* if that is enough to know it by; else NO_NAME */
         uint32_t series;
-        int64_t length; /* of a step, when it was chosen */
-        int64_t began;  /* the current step */
+        uint32_t waited; /* for the GPU, since the latest kernel */
+        int64_t first;   /* step's start */
+        int64_t began;   /* the current step */
         int64_t judged;
+        int64_t launched; /* the latest kernel */
     } is;
 };
 
@@ -40,8 +43,7 @@ void steps_archive(struct archive *archive, struct steps *steps, const struct si
 
 void steps_add_range(struct trace *trace, const struct span *span);
 
-/* `pause` is the time since the launch before it. */
-void steps_add_launch(struct trace *trace, uint32_t process, const struct job *job, int64_t pause);
+void steps_add_launch(struct trace *trace, uint32_t process, const struct job *job);
 
 /* Judges the sequences, about once a second. */
 void steps_advance(struct trace *trace, uint32_t process, int64_t now, bool final);

@@ -40,6 +40,20 @@ void trace_free(struct trace *trace)
     g_free(trace);
 }
 
+static void forget(void *tally, void *series)
+{
+    GPtrArray *figures = ((struct tally *)tally)->figures;
+    if (*(uint32_t *)series < figures->len)
+        figures_free(g_steal_pointer(&figures->pdata[*(uint32_t *)series]));
+}
+
+void trace_forget_series(struct trace *trace, uint32_t series)
+{
+    forget(trace->past, &series);
+    forget(trace->current, &series);
+    g_queue_foreach(&trace->recent, forget, &series);
+}
+
 void trace_cut(struct trace *trace, int64_t now)
 {
     tally_merge(trace->past, trace->current);

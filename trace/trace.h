@@ -13,4 +13,7 @@ void trace_free(struct trace *trace);
 /* Starts a new current tally, and makes the old one the newest of the recent ones. */
 void trace_cut(struct trace *trace, int64_t now);
 
+/* Takes a series out of every tally. */
+void trace_forget_series(struct trace *trace, uint32_t series);
+
 #endif

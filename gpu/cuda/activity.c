@@ -15,10 +15,12 @@
 #include "gpu/cuda/items.h"
 #include "gpu/cuda/timing.h"
 
-#define BUFFER_SIZE (256U << 10)
-#define SPARE_LIMIT 32
+#define RECORD_ROOM 320
 #define FEWEST_RECORDS 2
-#define MOST_RECORDS 1024
+#define SMALL_RECORDS 256
+#define GROWTH 4
+#define LARGE_SIZE (1U << 20)
+#define SPARE_LIMIT 8
 #define LONG_KEPT (100 * MILLISECOND)
 
 #define BUCKETS 16384
@@ -36,6 +38,7 @@ struct buffer {
     int64_t lent;
     size_t size;
     _Atomic bool returned;
+    bool large;
     bool deferred;
     CUpti_Activity *last_read;
     _Alignas(8) uint8_t records[];
@@ -64,28 +67,36 @@ static size_t unreported;
 static int64_t flushed;
 static int64_t enabled_at; /* 0 while records are off */
 
-/* This runs inside a launch, so buffers are kept for reuse and cleared by the collector. Each is
- * allowed twice the records of the last, as a burst would otherwise take thousands of small ones.
- */
-static void CUPTIAPI lend_buffer(uint8_t **records, size_t *size, size_t *most)
+static struct buffer *take_spare(void)
 {
-    *most = pace < FEWEST_RECORDS ? FEWEST_RECORDS : pace > MOST_RECORDS ? MOST_RECORDS : pace;
-    pace = 2 * *most;
     pthread_mutex_lock(&lock);
     struct buffer *buffer = TAILQ_FIRST(&spares);
     if (buffer) {
         TAILQ_REMOVE(&spares, buffer, link);
         spare_count--;
-    } else {
-        buffer = calloc(1, sizeof *buffer + BUFFER_SIZE);
-    }
-    if (buffer) {
-        *buffer = (struct buffer){.lent = clock_now(), .size = BUFFER_SIZE};
-        TAILQ_INSERT_TAIL(&buffers, buffer, link);
     }
     pthread_mutex_unlock(&lock);
+    return buffer;
+}
+
+/* This runs inside a launch, which each change of buffer holds up for about 0.2 ms. So in a burst
+ * they grow quickly, and large ones are reused, having been cleared by the collector. */
+static void CUPTIAPI lend_buffer(uint8_t **records, size_t *size, size_t *most)
+{
+    bool large = pace > SMALL_RECORDS;
+    *most = large ? 0 : pace < FEWEST_RECORDS ? FEWEST_RECORDS : pace;
+    *size = large ? LARGE_SIZE : (*most + 2) * RECORD_ROOM;
+    if (!large)
+        pace = GROWTH * *most;
+    struct buffer *buffer = large ? take_spare() : NULL;
+    buffer = buffer ? buffer : calloc(1, sizeof *buffer + *size);
     *records = buffer ? buffer->records : NULL;
-    *size = BUFFER_SIZE;
+    if (!buffer)
+        return;
+    *buffer = (struct buffer){.lent = clock_now(), .size = *size, .large = large};
+    pthread_mutex_lock(&lock);
+    TAILQ_INSERT_TAIL(&buffers, buffer, link);
+    pthread_mutex_unlock(&lock);
 }
 
 static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *records, size_t size,
@@ -118,6 +129,9 @@ bool activity_enable(bool enabled)
                              : CUPTI_SUCCESS;
     for (size_t i = 0; !result && i < COUNT(wanted); i++)
         result = (enabled ? api.cuptiActivityEnable : api.cuptiActivityDisable)(wanted[i]);
+    uint8_t cleared = enabled; /* and put back for any tool that comes after us */
+    api.cuptiActivitySetAttribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER,
+                                  &(size_t){sizeof cleared}, &cleared);
     flushed = clock_now();
     enabled_at = enabled && !result ? flushed : 0;
     return api_check(result, "no full GPU tracing");
@@ -203,13 +217,13 @@ static size_t read_buffer(struct buffer *buffer, int64_t epoch, bool *whole)
 
 static struct buffer *next_buffer(struct buffer *buffer, bool remove)
 {
-    if (remove)
+    if (remove && buffer->large)
         memset(buffer->records, 0, buffer->size);
     pthread_mutex_lock(&lock);
     struct buffer *next = buffer ? TAILQ_NEXT(buffer, link) : TAILQ_FIRST(&buffers);
     if (remove)
         TAILQ_REMOVE(&buffers, buffer, link);
-    bool keep = remove && spare_count < SPARE_LIMIT;
+    bool keep = remove && buffer->large && spare_count < SPARE_LIMIT;
     if (keep) {
         TAILQ_INSERT_HEAD(&spares, buffer, link);
         spare_count++;

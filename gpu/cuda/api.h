@@ -59,6 +59,7 @@
     X(cuptiActivityGetNextRecord)                                                                  \
     X(cuptiActivityGetNumDroppedRecords)                                                           \
     X(cuptiActivityRegisterCallbacks)                                                              \
+    X(cuptiActivitySetAttribute)                                                                   \
     X(cuptiEnableCallback)                                                                         \
     X(cuptiGetCallbackName)                                                                        \
     X(cuptiGetCubinCrc)                                                                            \

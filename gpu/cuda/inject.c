@@ -12,7 +12,7 @@
 static void start(const struct backend *client, bool late)
 {
     static _Atomic bool started;
-    if (!client || atomic_exchange(&started, true) || strcmp(client->version, BACKEND_VERSION) != 0)
+    if (!client || atomic_exchange(&started, true) || strcmp(client->version, VERSION) != 0)
         return;
     backend = client;
     if (!api_load_driver())

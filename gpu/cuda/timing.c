@@ -21,7 +21,7 @@
 
 /* Of a copy's call, this much at most comes before the copy, and this after it if it blocks. */
 #define COPY_SETUP 4000
-#define COPY_RETURN 3000
+#define COPY_RETURN 9000
 
 #define SHORTEST 500
 #define IDLE_LATENESS 3000
@@ -207,8 +207,9 @@ CUresult timing_read(struct context *context, struct sample *sample, bool copy,
                     (int64_t)((double)timing->pair * DISPATCH_PAIRS));
     int64_t after = timing->pair / 2 + (sample->blocked ? COPY_RETURN : 0);
     measure->queued = late > QUEUED_LATENESS;
-    measure->end = measure->reached + larger(elapsed - after, SHORTEST);
-    measure->start = smaller(measure->reached + waited + timing->pair / 2, measure->end - SHORTEST);
+    int64_t shortest = sample->blocked ? timing->pair : SHORTEST;
+    measure->end = measure->reached + larger(elapsed - after, shortest);
+    measure->start = smaller(measure->reached + waited + timing->pair / 2, measure->end - shortest);
 
     /* The second event costs about what the first did. A longer call was blocked. */
     int64_t paid = 2 * smaller(sample->called - sample->asked, 10 * MICROSECOND);

@@ -20,7 +20,12 @@ def unfinished(report):
 class Diagnosis(GpuTest):
     @in_both_modes
     def test_each_example_gets_its_verdict(self, mode, settings):
-        for bound, zone in ("gpu", None), ("launch", "update_each"), ("sync", "check_convergence"), ("input", "load_batch"):
+        for bound, zone in (
+            ("gpu", None),
+            ("launch", "update_each"),
+            ("sync", "check_convergence"),
+            ("input", "load_batch"),
+        ):
             with self.subTest(bound):
                 report = self.record(PROGRAMS / f"bound_{bound}", 80, settings=settings)
                 (verdict,) = report["verdicts"]

@@ -29,7 +29,7 @@ class Frameworks(GpuTest):
             print(f"{mode}: {count} kernels, {total / theirs['total_ns']:.3f} of torch.profiler's time", end=" ")
             self.assertEqual((count, counts(report["zones"])["fill_ones"]), (theirs["count"], 60))
             self.assertAlmostEqual(total / theirs["total_ns"], 1, delta=tolerance)
-            self.assertRegex(report["frames"][-1]["name"], r"auto: \d+ launches from ")
+            self.assertRegex(report["frames"][-1]["name"], r"auto: \d+ kernels from ")
             self.assertAlmostEqual(report["frames"][-1]["count"], 58, delta=2)
 
     @needs("torch")

@@ -1,7 +1,6 @@
 // CUDA programs whose work is known exactly. One build has the static client, so that `run` brings
 // a second copy into the process. The other has the shared one and per-thread default streams.
 // Usage: workloads NAME [NUMBER...]
-#include <algorithm>
 #include <cassert>
 #include <chrono>
 #include <cstdio>
@@ -9,7 +8,6 @@
 #include <string>
 #include <thread>
 #include <unistd.h>
-#include <vector>
 
 #include <cuda.h>
 #include <zonetop.h>
@@ -289,21 +287,16 @@ static void steady(long milliseconds)
 // For each line of input, prints the nanoseconds that a launch takes, and the KiB of memory in use.
 static void launches(long count)
 {
-    const int parts = 15;
     for (char line[16]; fgets(line, sizeof line, stdin); fflush(stdout)) {
-        std::vector<double> times;
-        for (int part = 0; part < parts; part++) {
-            auto start = Clock::now();
-            for (long i = 0; i < count / parts; i++)
-                demo::empty<<<1, 1>>>();
-            CHECK(cudaDeviceSynchronize());
-            times.push_back(std::chrono::duration<double, std::nano>(Clock::now() - start).count());
-        }
-        std::sort(times.begin(), times.end());
+        auto start = Clock::now();
+        for (long i = 0; i < count; i++)
+            demo::empty<<<1, 1>>>();
+        CHECK(cudaDeviceSynchronize());
+        std::chrono::duration<double, std::nano> elapsed = Clock::now() - start;
         long pages = 0;
         FILE *memory = fopen("/proc/self/statm", "r");
         if (memory && fscanf(memory, "%*d %ld", &pages) == 1)
-            printf("%.1f %ld\n", times[parts / 2] / (count / parts), pages * getpagesize() / 1024);
+            printf("%.1f %ld\n", elapsed.count() / count, pages * getpagesize() / 1024);
         if (memory)
             fclose(memory);
     }

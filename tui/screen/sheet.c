@@ -20,10 +20,12 @@ static int width_of(const struct sheet *sheet, const struct table_column *column
     if (column->type != VALUE_TEXT)
         return grid_number_width(column);
     size_t width = strlen(column->heading);
-    for (uint32_t i = 0; i < sheet->rows->len; i++)
-        if (column_known(column, sheet->rows->pdata[i]))
-            width =
-                MAX(width, strnlen(column_text(column, sheet->rows->pdata[i]), TEXT_WIDTH_LIMIT));
+    for (uint32_t i = 0; i < sheet->rows->len; i++) {
+        g_autofree char *words =
+            column_words(column, sheet->rows->pdata[i], glyphs->spelling, false);
+        g_autofree char *clean = text_clean(words, "");
+        width = MAX(width, strnlen(clean, TEXT_WIDTH_LIMIT));
+    }
     return (int)width + 2;
 }
 

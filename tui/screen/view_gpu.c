@@ -221,8 +221,9 @@ static void ask_for_full(struct app *app)
     }
     double cost = fmin((double)process_gpu_status(process, STATUS_GPU_COST) / 1e6, 0.5);
     app->gpu.cost_stated = clock_now();
-    app_flash(app, "Full tracing would cost ~%s; part stays until the job ends. F again to go on.",
-              phrase_share(cost ? cost : NAN).text);
+    g_autofree char *share =
+        cost ? g_strconcat("~", phrase_share(cost).text, NULL) : g_strdup("up to 40%");
+    app_flash(app, "Full tracing would cost %s, and part stays after it. F again to go on.", share);
 }
 
 static bool handle(struct app *app, enum request request)

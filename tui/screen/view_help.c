@@ -12,6 +12,12 @@ static const char *const legend[][2] = {
     {"lag", "the longest that an event waited for the publisher"},
     {"lost", "events dropped, by a full ring or on the way to this viewer"},
     {"depth", "GPU work submitted to a queue and not yet finished"},
+    {"GPU TIME", "of the GPU work that was launched inside a zone"},
+    {"input", "the GPU was idle while its thread launched nothing for over 0.5 ms"},
+    {"sync", "it was idle because the thread had waited for it, and so fell behind"},
+    {"launch", "it was idle between launches: they come more slowly than it works"},
+    {"queued", "it was idle with work waiting, for another GPU, process or callback"},
+    {"OCCUP", "the share of an SM's warps that a kernel's launch could keep resident"},
     {"Coarse", "the detail of this stretch has made way for newer events"},
 };
 

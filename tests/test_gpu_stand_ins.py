@@ -1,0 +1,110 @@
+"""What can be tested of the CUDA hooks and of NVML against stand-ins. tests/gpu has the real thing."""
+
+import json
+import os
+import platform
+
+import pytest
+
+from support import BUILD, Program, Terminal, Viewer, by_name, counts, eventually, needs_cuda_headers, record, zonetop
+
+STAND_INS = BUILD / "tests/stand-ins"
+LAUNCHER = BUILD / "tests/launcher"
+
+needs_hooks = [needs_cuda_headers, pytest.mark.skipif(platform.machine() != "x86_64", reason="no hooks here")]
+
+
+def with_hooks(test):
+    return needs_hooks[0](needs_hooks[1](test))
+
+
+@pytest.fixture(autouse=True)
+def stand_ins(monkeypatch):
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(STAND_INS))
+    monkeypatch.setenv("GPU_COUNT", "3")
+    monkeypatch.setenv("GPU_USER", str(os.getpid()))
+
+
+@with_hooks
+@pytest.mark.parametrize("scenario", ["threads", "vanish"])
+@pytest.mark.parametrize("rate", ["auto", "1", "64"])
+def test_light_counts_are_exact_however_the_program_ends(scenario, rate):
+    result = record(LAUNCHER, scenario, 4000, settings=["gpu=light", f"gpu_sample={rate}"])
+    assert counts(result) == {"common()": 12000, "rare": 4000, "launching": 4, "cuCtxSynchronize": 4}
+    assert (result["lost"], result["open"]) == (0, [])
+    assert all(kernel["estimated"] for kernel in result["kernels"])
+
+
+@with_hooks
+def test_a_program_started_on_its_own_is_traced_once_a_viewer_attaches(start):
+    program = start(Program, LAUNCHER, "obey")
+    viewer = start(Viewer, program.pid)
+    eventually(lambda: program.order(4) or viewer.count("rare"))
+    program.order(400)
+    eventually(lambda: viewer.count("rare") > 100 and viewer.count("common()") == 3 * viewer.count("rare"))
+    assert any(line["gpu_ns"] and line["gpu_estimated"] for line in viewer.zones("serve"))
+    # Only its own card is shown, although NVML and CUDA number them differently.
+    assert {line["index"] for line in eventually(lambda: viewer.lines("device"))} == {2}
+    program.finish()
+
+
+@needs_cuda_headers
+def test_an_unsupported_driver_is_named_and_zones_go_on(monkeypatch):
+    monkeypatch.setenv("DRIVER_VERSION", "11080")
+    assert counts(record(LAUNCHER, "threads", 10)) == {"launching": 4}
+    assert "the driver is for CUDA 11.8, and 12 or later is needed" in zonetop("report", "a.zt").stderr
+
+
+@with_hooks
+def test_an_unsupported_cupti_is_named_and_light_tracing_goes_on(monkeypatch):
+    assert counts(record("sh", "-c", f"LD_PRELOAD={STAND_INS}/libcupti.so.14 exec {LAUNCHER} threads 8"))["rare"] == 8
+    assert "CUPTI, version 140001, is not from CUDA 12 or 13" in zonetop("report", "a.zt").stderr
+
+
+def test_another_injected_tool_is_left_alone():
+    done = zonetop("run", "--", "env", "CUDA_INJECTION64_PATH=/their/tool.so", "printenv", "CUDA_INJECTION64_PATH")
+    assert "GPU tracing stepped aside for /their/tool.so" in done.stdout
+    assert "/their/tool.so\n" in done.stderr
+
+
+def test_devices_are_listed_with_nothing_profiled(start):
+    viewer = start(Viewer)
+    (alert,) = eventually(lambda: viewer.lines("alert"))
+    assert alert["text"].endswith("reported Xid error 79")
+    eventually(lambda: any(line["xid_errors"] for line in viewer.lines("device")))
+    first, second = ({line["index"]: line for line in viewer.lines("device")}[index] for index in (0, 1))
+    known = {
+        "utilisation": 0.37,
+        "power_w": 412,
+        "pcie_sent": 1024,
+        "pcie_received": 2048,
+        "throttle": "power cap, heat",
+    }
+    assert {key: first[key] for key in known} == known
+    assert {key: second[key] for key in known} == dict.fromkeys(known)
+    assert (first["memory_used"], first["memory_total"], first["temperature_c"]) == (0, 80 << 30, None)
+    assert f"(pid {os.getpid()}, 5 MiB)" in first["users"]
+    assert (second["users"], second["last_xid"], first["last_xid"]) == ("", 79, None)
+
+
+def test_a_job_that_uses_no_gpu_shows_none():
+    lines = zonetop("run", "--format=jsonl", "-d0.1", "sleep", "0.5").stdout.splitlines()
+    assert by_name(map(json.loads, lines)).keys() == {"sleep"}
+
+
+def test_a_pid_that_is_not_profiled_shows_its_device():
+    errors = zonetop(os.getpid(), status=1).stderr
+    assert "zonetop run -- COMMAND" in errors
+    assert errors.count("utilisation=37.0%") == 1 and "\x1b" not in errors
+
+
+@pytest.mark.parametrize("count", [1, 16])
+def test_the_screen_shows_devices_and_their_users(start, count):
+    terminal = start(Terminal, size=(80, 24), environment=[f"GPU_COUNT={count}"])
+    terminal.expect(
+        "Card \\x1b[2J0", "37.0%", "throttled: power cap, heat", f"pid {os.getpid()}", "No profiled process"
+    )
+    terminal.press("4", "<").expect(f"Card \\x1b[2J{count - 1}")
+    for size in (40, 10), (41, 13), (200, 60), (80, 24):
+        terminal.tmux("resize-window", "-x", size[0], "-y", size[1])
+        terminal.expect("GPUs")
