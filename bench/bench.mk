@@ -2,11 +2,15 @@
 
 BENCH := $(BUILD)/bench
 BENCH_FLAGS := -O2 -g $(USER_FLAGS)
-BENCH_PROGRAMS := $(addprefix $(BENCH)/,bare c c++ c-library c++-library)
+BENCH_PROGRAMS := $(addprefix $(BENCH)/,bare c c++ c-library c++-library $(if $(CUPTI_HEADER),nvtx))
 
 $(BENCH)/bare: bench/zones.c
 	@mkdir -p $(@D)
 	$(CC) $(BENCH_FLAGS) -DZONETOP_DISABLE $< -lm -o $@
+
+$(BENCH)/nvtx: bench/nvtx.c
+	@mkdir -p $(@D)
+	$(CC) $(BENCH_FLAGS) $(CUDA_FLAGS) $< -ldl -o $@
 
 $(BENCH)/c $(BENCH)/libc-zones.so: BENCH_COMPILER = $(CC)
 $(BENCH)/c++ $(BENCH)/libc++-zones.so: BENCH_COMPILER = $(CXX) -x c++

@@ -68,6 +68,21 @@ def hot(harness: Harness) -> None:
         show(f"hot zone under zones=auto, {name}", zone, "ns", min(2.25, floor / 8))
 
 
+def nvtx(harness: Harness) -> None:
+    program = harness.program("nvtx")
+    if not program.exists():
+        print("NVTX was not measured: its header is missing.")
+        return
+    runs = {
+        "with no tool": lambda: figures([program, 2_000_000]),
+        "unwatched": lambda: figures([harness.zonetop, "exec", program, 2_000_000]),
+        "under zones=auto": lambda: checked(harness.recorded("auto", "nvtx", 2_000_000)),
+        "under zones=all": lambda: checked(harness.recorded("all", "nvtx", 2_000_000)),
+    }
+    for name, (time_taken, _) in alternate(runs).items():
+        show(f"NVTX push and pop, {name}", time_taken, "ns")
+
+
 def unwatched(harness: Harness) -> None:
     runs = across(lambda name: figures([harness.program(name), "loop", 5_000_000]))
     if harness.tracy:
@@ -160,7 +175,7 @@ def memory(harness: Harness) -> None:
 def main() -> None:
     build, tracy, *chosen = sys.argv[1:]
     harness = Harness(Path(build).resolve(), Path(tracy) if tracy else None)
-    for benchmark in [warm, first, hot, unwatched, wire, startup, latency, control, memory]:
+    for benchmark in [warm, first, hot, nvtx, unwatched, wire, startup, latency, control, memory]:
         if not chosen or benchmark.__name__ in chosen:
             benchmark(harness)
     if not tracy:

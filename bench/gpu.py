@@ -54,7 +54,7 @@ def ways(zonetop: str, programs: Path, scratch: str) -> dict[str, list[str]]:
         return [zonetop, "run", "--log", f"{scratch}/{name}", "--format=jsonl", "-d0.1", *flags, "--"]
 
     nsys = [NSYS, "profile", "-t", "cuda,nvtx", "-s", "none", "-f", "true", "-o", f"{scratch}/nsys"] if NSYS else []
-    return {
+    known: dict[str, list[str]] = {
         "bare": [],
         "bare again": [],
         "unwatched": [zonetop, "exec", "--"],
@@ -62,7 +62,8 @@ def ways(zonetop: str, programs: Path, scratch: str) -> dict[str, list[str]]:
         "light": watched("light", "--set=gpu=light"),
         "full": watched("full", "--set=gpu=full"),
         "CUPTI": ["env", f"CUDA_INJECTION64_PATH={programs / 'bare_cupti.so'}"],
-    } | ({"Nsight Systems": nsys} if nsys else {})
+    }
+    return known | ({"Nsight Systems": nsys} if nsys else {})
 
 
 def shown(runner: Runner, log: Path) -> float:
@@ -129,9 +130,14 @@ def compare(title: str, commands: dict[str, list[str]], scratch: str) -> None:
 
 def memory(prefixes: dict[str, list[str]], workloads: str) -> None:
     runners = {name: Runner([*prefixes[name], workloads, "launches", "1000000"]) for name in ("light", "full")}
+    sizes: dict[str, list[str]] = {name: [] for name in runners}
+    for _ in range(10):
+        for runner in runners.values():
+            runner.ask()
+        for name, runner in runners.items():
+            sizes[name].append(f"{runner.answer()[1] / 1024:.1f}")
     for name, runner in runners.items():
-        sizes = [runner.measure()[1] / 1024 for _ in range(10)]
-        print(f"{name}: MiB in use after each million kernels: {' '.join(f'{size:.1f}' for size in sizes)}", flush=True)
+        print(f"{name}: MiB in use after each million kernels:", *sizes[name], flush=True)
         runner.process.communicate()
 
 

@@ -75,7 +75,7 @@ struct track {
     uint64_t given_up_at; /* the heartbeat at which waiting last timed out, plus 1 */
     _Atomic int cpu;      /* that began the latest block */
     _Atomic uint64_t lost;
-    _Atomic uint64_t stolen; /* nanoseconds spent waiting for room */
+    _Atomic uint64_t stolen; /* nanoseconds spent waiting for room, or on NVTX */
 
     /* Written by publishers, and kept here so that one can carry on from another. */
     _Alignas(64) _Atomic uint64_t blocks_read;

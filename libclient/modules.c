@@ -40,29 +40,36 @@ static void *open_module(void)
     return dlopen(path, RTLD_NOW);
 }
 
+/* Whether another tool is injected into the driver. If so, `notice` says that. */
+static bool find_rival(char notice[CARD_NOTICE_SIZE])
+{
+    const char *path = secure_getenv(CUDA_VARIABLE);
+    return path && *path && !strstr(path, CUDA_MODULE) &&
+           snprintf(notice, CARD_NOTICE_SIZE, "GPU tracing stepped aside for %s", path);
+}
+
 bool modules_load_cuda(void)
 {
     if (!cuda_initialised())
         return false;
     const struct backend *backend = zt_backend(NULL);
-    void *module = open_module();
-    module_start *start = module ? dlsym(module, MODULE_START) : NULL;
-    if (start) {
-        start(backend);
-    } else {
-        char text[CARD_NOTICE_SIZE];
-        snprintf(text, sizeof text, "no GPU tracing: %s", dlerror());
-        backend->notice(text);
+    char notice[CARD_NOTICE_SIZE];
+    if (!find_rival(notice)) {
+        void *module = open_module();
+        module_start *start = module ? dlsym(module, MODULE_START) : NULL;
+        if (start) {
+            start(backend);
+            return true;
+        }
+        snprintf(notice, sizeof notice, "no GPU tracing: %s", dlerror());
     }
+    backend->notice(notice);
     return true;
 }
 
 void modules_notice_rival(void)
 {
     struct card *card = &mapping.header->card;
-    const char *path = secure_getenv(CUDA_VARIABLE);
-    if (card->job == card->id || !path || !*path || strstr(path, CUDA_MODULE))
-        return;
-    snprintf(card->notice, CARD_NOTICE_SIZE, "GPU tracing stepped aside for %s", path);
-    card->active = true;
+    if (card->job != card->id && find_rival(card->notice))
+        card->active = true;
 }

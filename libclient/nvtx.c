@@ -118,7 +118,9 @@ static void read_event(struct event *event, const domain *handle,
         *(char *)mempcpy(end, event->name, strnlen(event->name, room)) = '\0';
         event->name = event->whole;
     }
-    event->site = ranges_site(event->name, &event->folded);
+    bool folded = false;
+    event->site = ranges_site(event->name, &folded);
+    event->folded = folded;
 }
 
 static void annotate(const struct event *event, const struct attributes *attributes)

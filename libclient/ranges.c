@@ -11,6 +11,11 @@
 #include "libclient/zones.h"
 #include "transport/clock.h"
 
+#define GUESSES 1024
+
+/* What a push and a pop cost beyond a zone, in nanoseconds: see docs/performance.md. */
+#define RANGE_COST 20
+
 #define PATTERN_SIZE 256
 #define PATTERNS 4096
 #define NAMES_A_PATTERN 256
@@ -23,10 +28,9 @@ static bool is_digit(char character)
     return character >= '0' && character <= '9';
 }
 
-uint32_t ranges_site(const char *name, bool *folded)
+static __attribute__((noinline)) uint32_t find_site(const char *name, bool *folded)
 {
     static _Atomic uint32_t names_by_pattern[PATTERNS];
-    *folded = false;
     uint32_t id = sites_known(SITE_ZONE, name, NVTX_FILE, 0);
     if (id)
         return id;
@@ -48,6 +52,20 @@ uint32_t ranges_site(const char *name, bool *folded)
     return sites_find(SITE_ZONE, *folded ? pattern : name, NVTX_FILE, 0);
 }
 
+/* Most names are literals, so an address is a good guess at the site. */
+uint32_t ranges_site(const char *name, bool *folded)
+{
+    static uint16_t guesses[GUESSES];
+    uint16_t *guess = &guesses[((uintptr_t)name * UINT64_C(0x9e3779b97f4a7c15) >> 32) % GUESSES];
+    uint32_t id = ZT_LOAD_(*guess);
+    *folded = false;
+    if (id && strcmp(name, sites_name(id)) == 0)
+        return id;
+    id = find_site(name, folded);
+    ZT_STORE_(*guess, (uint16_t)id);
+    return id;
+}
+
 static int level_in(const struct track *track, uint8_t domain, uint32_t count)
 {
     int level = 0;
@@ -62,6 +80,7 @@ int ranges_push(uint8_t domain, uint32_t site)
     struct track *track = track_get();
     if (!track)
         return -1;
+    track_add(&track->stolen, RANGE_COST);
     uint32_t index = track->push_count++;
     if (index < DEPTH_LIMIT)
         track->pushed[index] =

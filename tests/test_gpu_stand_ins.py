@@ -3,10 +3,12 @@
 import json
 import os
 import platform
+from pathlib import Path
 
 import pytest
 
-from support import BUILD, Program, Terminal, Viewer, by_name, counts, eventually, needs_cuda_headers, record, zonetop
+from support import BUILD, ZONETOP, Program, Terminal, Viewer, by_name, counts, eventually, needs_cuda_headers
+from support import record, zonetop
 
 STAND_INS = BUILD / "tests/stand-ins"
 LAUNCHER = BUILD / "tests/launcher"
@@ -46,6 +48,84 @@ def test_a_program_started_on_its_own_is_traced_once_a_viewer_attaches(start):
     # Only its own card is shown, although NVML and CUDA number them differently.
     assert {line["index"] for line in eventually(lambda: viewer.lines("device"))} == {2}
     program.finish()
+
+
+def light(*scenario):
+    return record(LAUNCHER, *scenario, settings=["gpu=light"]) | {"alerts": zonetop("report", "a.zt").stderr}
+
+
+@with_hooks
+def test_a_stream_for_each_request_is_counted_and_never_used_once_destroyed():
+    result = light("requests", 1500)
+    assert (counts(result), result["open"], result["alerts"]) == ({"request": 120000}, [], "")
+    queues = by_name(result["queues"])
+    assert (len(queues), queues["GPU0 rest"]["count"]) == (257, 120000 - 256 * 20)
+
+
+@with_hooks
+@pytest.mark.parametrize("milliseconds", [0, 2500])
+def test_work_on_streams_that_cannot_be_asked_is_not_taken_for_hung(milliseconds):
+    result = light("unasked", milliseconds)
+    assert (counts(result), result["open"], result["alerts"]) == ({"own": 20000, "request": 20}, [], "")
+
+
+@with_hooks
+@pytest.mark.parametrize("blocking", [False, True])
+def test_a_hang_on_such_a_stream_is_named(monkeypatch, blocking):
+    if blocking:
+        monkeypatch.setenv("CUDA_LAUNCH_BLOCKING", "1")
+    result = light("hang", 3000)
+    assert "finish for 2 s; unfinished on GPU0 s8: varied" in result["alerts"]
+    assert (counts(result)["varied"], result["verdicts"][0]["bound"]) == (20001, "gpu")
+
+
+@with_hooks
+@pytest.mark.parametrize("blocking", [False, True])
+def test_a_context_may_be_destroyed_after_a_fault(monkeypatch, blocking):
+    if blocking:
+        monkeypatch.setenv("CUDA_LAUNCH_BLOCKING", "1")
+    alerts = light("fault", 5000)["alerts"]
+    assert "GPU fault" in alerts and "bad, launched by main" in alerts
+    assert alerts.endswith("s7: bad, launched by main\n") == blocking
+
+
+@with_hooks
+def test_threads_that_share_a_stream_get_no_more_time_than_passed():
+    result = light("share", 200)
+    (kernel,) = result["kernels"]
+    assert kernel["count"] == 800 and kernel["total_ns"] <= result["duration_ns"]
+
+
+@with_hooks
+def test_names_and_memory_end_with_their_context_and_mapped_memory_stays():
+    result = light("renew", 5000)
+    assert {row["name"]: row["count"] for row in result["kernels"]} == {"first": 10, "second": 5}
+    (plot,) = result["plots"]
+    assert (plot["max"], plot["last"]) == (5000, 100)
+
+
+@with_hooks
+def test_time_with_tracing_off_is_no_step(start):
+    program = start(Program, ZONETOP, "exec", "--", LAUNCHER, "steps")
+    viewer = start(Viewer, program.pid)
+    eventually(lambda: viewer.lines("frame"))
+    zonetop("set", program.pid, "gpu=off")
+    seen = len(viewer.lines("status"))
+    eventually(lambda: len(viewer.lines("status")) > seen + 50)
+    paused, seen = 50 * 0.05e9, len(viewer.lines("frame"))
+    zonetop("set", program.pid, "gpu=light")
+    eventually(lambda: len(viewer.lines("frame")) > seen + 5)
+    assert max(line["max_ns"] or 0 for line in viewer.lines("frame")) < 0.8 * paused
+
+
+@with_hooks
+def test_a_program_started_on_its_own_leaves_another_injected_tool_alone(start, monkeypatch):
+    monkeypatch.setenv("CUDA_INJECTION64_PATH", "/their/tool.so")
+    program = start(Program, LAUNCHER, "obey")
+    viewer = start(Viewer, program.pid)
+    (alert,) = eventually(lambda: [line for line in viewer.lines("alert") if "Xid" not in line["text"]])
+    assert alert["text"].endswith("GPU tracing stepped aside for /their/tool.so")
+    assert "libzonetop-cuda" not in Path(f"/proc/{program.pid}/maps").read_text()
 
 
 @needs_cuda_headers

@@ -50,7 +50,7 @@ def unpacked(tmp_path_factory):
 
 def test_the_tarball_works_where_it_is_unpacked(unpacked):
     check_tree(unpacked)
-    assert "test_gpu.py" in run("make", "-n", "-C", unpacked, "check-gpu").stdout
+    assert "share/zonetop/tests/gpu" in run("make", "-n", "-C", unpacked, "check-gpu").stdout
     outside = re.findall(
         r"=> (?!/tmp|" + re.escape(str(unpacked)) + r")\S*/([^/. ]+)\.so", run("ldd", unpacked / "bin/zonetop").stdout
     )

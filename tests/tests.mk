@@ -72,7 +72,7 @@ check-gpu: all $(GPU_PROGRAMS)
 	ZONETOP_ROOT=$(abspath $(BUILD)) python3 -m unittest discover -v -s tests/gpu $(UNITTEST_FLAGS)
 
 sources = $(shell find bench examples gpu libclient tests trace transport tui -name $(1))
-TIDY_SOURCES = $(filter-out tests/gpu/nvml_layout.c $(if $(CUPTI_HEADER),,gpu/cuda/% $(CUDA_TEST_SOURCES)),$(call sources,'*.c'))
+TIDY_SOURCES = $(filter-out tests/gpu/nvml_layout.c $(if $(CUPTI_HEADER),,gpu/cuda/% bench/nvtx.c $(CUDA_TEST_SOURCES)),$(call sources,'*.c'))
 
 lint:
 	@packaging/install-packages build lint

@@ -42,6 +42,8 @@ struct device {
         int64_t credit;                  /* of the last wait, not yet used up */
         uint32_t blocked_in;             /* the zone of that wait */
         uint32_t since_pause;            /* kernels begun since `pause` */
+        uint32_t queues;
+        uint32_t padding;
         struct job last;
     } is;
     GArray *jobs;        /* not yet reached */

@@ -172,6 +172,12 @@ static void count_unreported(struct trace *trace, struct queue *queue)
     }
 }
 
+/* With tracing off, nothing is known of the GPU's time. */
+static bool switched_off(const struct process *process)
+{
+    return process_gpu_status(process, STATUS_GPU_STATE) == GPU_STATE_OFF;
+}
+
 static void advance_queues(struct trace *trace, uint32_t index, int64_t now, bool final)
 {
     struct process *process = trace_process(trace, index);
@@ -183,6 +189,8 @@ static void advance_queues(struct trace *trace, uint32_t index, int64_t now, boo
         if (queue->is.process != index)
             continue;
         queue->is.failed = process->is.fault != FAULT_NONE;
+        if (switched_off(process) && !final)
+            queue_skip(queue, now);
         queue_advance(queue, now, process->is.settled, tally_load(trace->current, number));
         int64_t standstill = queue_standstill(queue);
         if (fault) {
@@ -208,10 +216,8 @@ static void advance_queues(struct trace *trace, uint32_t index, int64_t now, boo
 
 void gpu_advance(struct trace *trace, uint32_t index, int64_t now, bool final)
 {
-    const struct process *process = trace_process(trace, index);
-    /* With tracing off, nothing is known of the GPU's time. */
-    bool followed =
-        process_gpu_status(process, STATUS_GPU_STATE) != GPU_STATE_OFF && !process->is.fault;
+    struct process *process = trace_process(trace, index);
+    bool followed = !switched_off(process) && !process->is.fault;
     int64_t needed = INT64_MAX;
     for (uint32_t number = 0; number < trace->devices->len; number++) {
         struct device *device = trace_device(trace, number);
@@ -221,6 +227,8 @@ void gpu_advance(struct trace *trace, uint32_t index, int64_t now, bool final)
         device->is.time = followed ? device->is.time : 0;
         needed = MIN(needed, followed ? device->is.time : now);
     }
+    if (switched_off(process) && !final)
+        steps_interrupt(&process->steps);
     advance_queues(trace, index, now, final);
     for (uint32_t lane = 0; needed != INT64_MAX && lane < trace->lanes->len; lane++)
         if (trace_lane(trace, lane)->is.process == index)

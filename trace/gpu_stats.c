@@ -72,19 +72,20 @@ static void add_queues(struct stats *stats, const struct trace *trace, struct ta
         const struct name *device = trace_name(trace, queue->is.device_name);
         double depth_mean = load.area / load.covered;
         double busy_share = load.busy / load.covered;
-        struct queue_row row = {.queue = queue,
-                                .process = trace_process(trace, queue->is.process),
-                                .name = trace_lane(trace, queue->is.lane)->name,
-                                .device_name = device->text,
-                                .device = device->is.line,
-                                .number = (double)queue->is.number,
-                                .items = (double)load.items,
-                                .busy_share = CLAMP(busy_share, 0, 1),
-                                .depth_mean = CLAMP(depth_mean, 0, (double)load.deepest),
-                                .depth_most = (double)load.deepest,
-                                .wait_median = histogram_quantile(tally_waits(window, index), 0.5),
-                                .wait_p99 = histogram_quantile(tally_waits(window, index), 0.99),
-                                .estimated = load.assumed};
+        struct queue_row row = {
+            .queue = queue,
+            .process = trace_process(trace, queue->is.process),
+            .name = trace_lane(trace, queue->is.lane)->name,
+            .device_name = device->text,
+            .device = device->is.line,
+            .number = queue->is.number == QUEUE_OTHER ? NAN : (double)queue->is.number,
+            .items = (double)load.items,
+            .busy_share = CLAMP(busy_share, 0, 1),
+            .depth_mean = CLAMP(depth_mean, 0, (double)load.deepest),
+            .depth_most = (double)load.deepest,
+            .wait_median = histogram_quantile(tally_waits(window, index), 0.5),
+            .wait_p99 = histogram_quantile(tally_waits(window, index), 0.99),
+            .estimated = load.assumed};
         g_array_append_val(stats->queues, row);
     }
 }

@@ -49,7 +49,7 @@ void queue_archive(struct archive *archive, struct queue *queue, const struct si
         archive_count(archive, g_hash_table_size(queue->tickets), sizeof(struct ticket));
     g_autofree void **saved = g_hash_table_get_keys_as_array(queue->tickets, NULL);
     for (uint32_t i = 0; i < count; i++) {
-        struct ticket loaded;
+        struct ticket loaded = {0};
         archive_bytes(archive, archive_loading(archive) ? &loaded : saved[i], sizeof loaded);
         if (archive_loading(archive) &&
             archive_require(archive, index_or_none(loaded.series, sizes->series) &&
@@ -220,6 +220,13 @@ void queue_advance(struct queue *queue, int64_t now, int64_t settled, struct loa
 
     settled = queue->settled.edges->len > EDGE_LIMIT ? now : MAX(settled, now - SETTLED_LAG_LIMIT);
     sweep_to(queue, &queue->settled, MIN(settled, queue->is.last_ended), &queue->is.whole);
+}
+
+void queue_skip(struct queue *queue, int64_t now)
+{
+    sweep_to(queue, &queue->live, now - LIVE_LAG, &(struct load){0});
+    sweep_to(queue, &queue->settled, queue->is.last_ended, &queue->is.whole);
+    queue->settled.at.time = MAX(queue->settled.at.time, now);
 }
 
 void queue_finish(struct queue *queue, int64_t now, struct load *window)

@@ -12,6 +12,9 @@
 #include "trace/tally.h"
 #include "transport/clock.h"
 
+/* The number of the queue that holds the work of a device's streams past the limit. */
+#define QUEUE_OTHER UINT64_MAX
+
 #define QUEUE_BINS 256
 #define QUEUE_BIN_TIME (50 * MILLISECOND)
 
@@ -79,6 +82,9 @@ void queue_item(struct queue *queue, const struct item *item, struct load *windo
 /* Every item submitted before `settled` has been reported. Adds to `window` what the live sweep
  * passes. */
 void queue_advance(struct queue *queue, int64_t now, int64_t settled, struct load *window);
+
+/* Nothing is known of the time up to `now`, so it counts as neither busy nor idle. */
+void queue_skip(struct queue *queue, int64_t now);
 
 /* Nothing more will be reported. */
 void queue_finish(struct queue *queue, int64_t now, struct load *window);

@@ -82,7 +82,7 @@ static void work_out(struct row *row)
     if (row->name->is.kind == SITE_PLOT || row->name->is.kind == SITE_FRAME)
         row->mean = sums->ended ? sums->total.exact / (double)sums->ended : NAN;
     else
-        row->mean = row->count ? gross / row->count : NAN;
+        row->mean = row->count && known ? gross / row->count : NAN;
 }
 
 static struct row *find_row(const struct builder *builder, uint32_t process, uint32_t name)
@@ -201,6 +201,11 @@ static void add_rows(struct stats *stats, const struct builder *builder)
 
 static void add_gpu_figures(struct stats *stats, const struct trace *trace)
 {
+    double all_work = 0;
+    for (uint32_t i = 0; i < stats->zones->len; i++) {
+        const struct row *row = &g_array_index(stats->zones, struct row, i);
+        all_work += row->name->is.kind == SITE_GPU && row->total > 0 ? row->total : 0;
+    }
     for (uint32_t i = 0; i < stats->zones->len; i++) {
         struct row *row = &g_array_index(stats->zones, struct row, i);
         bool work = row->name->is.kind == SITE_GPU;
@@ -208,6 +213,7 @@ static void add_gpu_figures(struct stats *stats, const struct trace *trace)
         row->gpu_estimated = !work && row->figures->sums.gpu_flags & (GPU_SAMPLED | GPU_INFERRED);
         if (work) {
             gpu_stats_describe(stats, row);
+            row->work.share = row->total / all_work;
             g_array_append_vals(stats->kernels, row, 1);
         }
     }

@@ -18,6 +18,7 @@ struct work_figures {
     double registers;
     double shared;
     double occupancy;
+    double share; /* of all GPU work's time */
     double bytes;
     double bandwidth; /* bytes a second */
 };

@@ -55,13 +55,14 @@ static uint32_t count_steps(const struct steps *steps, int64_t since)
 
 static void begin_step(struct trace *trace, struct steps *steps, int64_t time)
 {
-    if (steps->is.began && time > steps->is.began)
+    if (steps->is.began && time > steps->is.began && !steps->is.interrupted)
         account_span(trace,
                      &(struct span){.kind = SITE_FRAME,
                                     .series = steps->is.series,
                                     .start = steps->is.began,
                                     .end = time},
                      0);
+    steps->is.interrupted = false;
     steps->is.first = steps->is.began ? steps->is.first : time;
     steps->is.began = MAX(steps->is.began, time);
 }
@@ -113,6 +114,13 @@ void steps_add_launch(struct trace *trace, uint32_t index, const struct job *job
     add(trace, process, FROM_LAUNCHES,
         (struct beat){
             .time = job->start, .symbol = job->symbol, .name = job->name, .merit = (double)pause});
+}
+
+void steps_interrupt(struct steps *steps)
+{
+    steps->is.interrupted = steps->is.source == FROM_LAUNCHES;
+    if (steps->beats[FROM_LAUNCHES])
+        g_array_set_size(steps->beats[FROM_LAUNCHES], 0);
 }
 
 /* The series leaves the chart. If it was a `mistake`, it leaves the tables too. */

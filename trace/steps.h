@@ -30,6 +30,8 @@ struct steps {
         uint32_t symbol; /* 0 until one is chosen */
         uint32_t name;   /* if that is enough to know it by; else NO_NAME */
         uint32_t series;
+        uint32_t interrupted;
+        uint32_t padding;
         uint32_t waited; /* for the GPU, since the latest kernel */
         int64_t first;   /* step's start */
         int64_t began;   /* the current step */
@@ -44,6 +46,9 @@ void steps_archive(struct archive *archive, struct steps *steps, const struct si
 void steps_add_range(struct trace *trace, const struct span *span);
 
 void steps_add_launch(struct trace *trace, uint32_t process, const struct job *job);
+
+/* Launches go unseen for a while, so the step that has begun cannot be timed. */
+void steps_interrupt(struct steps *steps);
 
 /* Judges the sequences, about once a second. */
 void steps_advance(struct trace *trace, uint32_t process, int64_t now, bool final);

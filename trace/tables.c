@@ -7,6 +7,7 @@
 
 #define PLACES_LIMIT 1024
 #define QUEUE_LIMIT 4096
+#define DEVICE_QUEUE_LIMIT 256
 #define FRAME_SERIES_LIMIT 256
 #define MEASURE_EVERY 1024
 
@@ -382,17 +383,23 @@ uint32_t tables_queue(struct trace *trace, uint32_t process, uint32_t device, ui
     char key[64];
     g_snprintf(key, sizeof key, "queue %u %u %" PRIu64, process, device, number);
     uint32_t index = trace->last_queue = look_up(trace, key);
-    if (index != NONE || trace->queues->len >= QUEUE_LIMIT)
+    if (index != NONE)
         return index;
+    uint32_t owner = find_device(trace, process, device);
+    if (number != QUEUE_OTHER && (trace->queues->len >= QUEUE_LIMIT ||
+                                  trace_device(trace, owner)->is.queues >= DEVICE_QUEUE_LIMIT))
+        return tables_queue(trace, process, device, QUEUE_OTHER);
     g_autofree char *name =
-        g_strdup_printf("GPU%u s%" PRIu64, trace_name(trace, device)->is.line, number);
+        g_strdup_printf(number == QUEUE_OTHER ? "GPU%u rest" : "GPU%u s%" PRIu64,
+                        trace_name(trace, device)->is.line, number);
     uint32_t lane = add_lane(trace, LANE_QUEUE, process, name);
     if (lane == NONE)
         return NONE;
     struct queue *queue = queue_new();
     queue->is.process = process;
     queue->is.device_name = device;
-    queue->is.device = find_device(trace, process, device);
+    queue->is.device = owner;
+    trace_device(trace, owner)->is.queues++;
     queue->is.number = number;
     queue->is.lane = lane;
     trace->table_bytes += sizeof *queue;

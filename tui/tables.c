@@ -119,7 +119,7 @@ static const struct table_column kernel_columns[] = {
     {"class", "CLASS", VALUE_TEXT, IN_DATA | IN_LINE | IN_REPORT, 0, WORK(class)},
     {"count", "CALLS", VALUE_COUNT, IN_DATA | IN_LINE | IN_REPORT, 0, ROW(count)},
     {"rate", "CALLS/s", VALUE_RATE, IN_SCREEN, 1, ROW(rate)},
-    {"total_share", "BUSY", VALUE_SHARE, IN_SCREEN, 0, SAMPLED(total_share)},
+    {"share", "SHARE", VALUE_SHARE, IN_REPORT | IN_SCREEN, 0, SAMPLED(work.share)},
     {"total_ns", "TIME", VALUE_TIME, IN_DATA | IN_LINE | IN_REPORT, 0, SAMPLED(total)},
     {"mean_ns", "MEAN", VALUE_TIME, ANYWHERE, 0, SAMPLED(mean)},
     {"grid", "GRID", VALUE_TEXT, IN_DATA | IN_LINE | IN_REPORT, 0, WORK(grid)},

@@ -1,6 +1,7 @@
 #include "gpu/cuda/caller.h"
 
 #include <pthread.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,10 +15,15 @@ HOT struct rules rules = {.epoch = 1};
 __thread struct caller *this_caller;
 static pthread_key_t thread_end;
 
-static void release(void *self)
+static struct caller *_Atomic callers;
+
+static void release(void *value)
 {
+    struct caller *self = value;
     this_caller = NULL;
-    free(self);
+    self->working_since = 0;
+    self->waiting = 0;
+    self->taken = false;
 }
 
 bool caller_init(void)
@@ -25,14 +31,48 @@ bool caller_init(void)
     return pthread_key_create(&thread_end, release) == 0;
 }
 
+static struct caller *take_caller(void)
+{
+    for (struct caller *old = callers; old; old = old->next)
+        if (!RELAXED(old->taken) && !atomic_exchange(&old->taken, true))
+            return old;
+    struct caller *fresh = aligned_alloc(_Alignof(struct caller), sizeof *fresh);
+    if (!fresh)
+        return NULL;
+    *fresh = (struct caller){.taken = true, .next = callers};
+    while (!atomic_compare_exchange_weak(&callers, &fresh->next, fresh))
+        ;
+    return fresh;
+}
+
 struct caller *caller_new(void)
 {
-    struct caller *self = aligned_alloc(_Alignof(struct caller), sizeof *self);
+    struct caller *self = take_caller();
     if (!self)
         return NULL;
-    *self = (struct caller){.track = backend->current(), .tid = (uint32_t)syscall(SYS_gettid)};
+    memset(self, 0, offsetof(struct caller, working_since));
+    self->track = backend->current();
+    self->tid = (uint32_t)syscall(SYS_gettid);
     pthread_setspecific(thread_end, self);
     return this_caller = self;
+}
+
+int64_t callers_working_since(void)
+{
+    int64_t earliest = INT64_MAX;
+    for (struct caller *each = callers; each; each = each->next) {
+        int64_t since = each->working_since;
+        earliest = since && since < earliest ? since : earliest;
+    }
+    return earliest;
+}
+
+bool callers_waiting(uint32_t tid)
+{
+    for (struct caller *each = callers; each; each = each->next)
+        if (each->waiting == tid)
+            return true;
+    return false;
 }
 
 int64_t caller_set_clock(struct caller *self)
@@ -74,7 +114,12 @@ bool caller_find_stream(struct caller *self, CUstream handle)
     bool capturing = rules.captures > 0 || rules.late;
     unsigned long long id;
     self->epoch = 0;
-    if ((capturing && stream_captured(handle)) || check_fault(api.cuStreamGetId(handle, &id)))
+    if (capturing && stream_captured(handle)) {
+        if (rules.captures <= 0)
+            rules.unseen_capture = self->time;
+        return false;
+    }
+    if (check_fault(api.cuStreamGetId(handle, &id)))
         return false;
     if (self->stream.id != id) {
         self->others[self->stream.id % STREAMS_KEPT] = self->stream;

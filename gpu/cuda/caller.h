@@ -11,7 +11,9 @@
 
 #include "gpu/cuda/devices.h"
 
-/* Written by the collector, but for the last three. */
+#define BLOCKING_VARIABLE "CUDA_LAUNCH_BLOCKING"
+
+/* Written by the collector, but for those from `epoch` on. */
 struct rules {
     _Atomic uint32_t state; /* GPU_STATE_OFF while nobody is watching */
     _Atomic uint32_t rate;  /* under light tracing, time 1 launch of a kind in this many */
@@ -19,9 +21,11 @@ struct rules {
                                chose the rate */
     _Atomic bool zones;     /* blocking calls are zones, watched or not */
     _Atomic bool late;      /* a graph capture may have begun before the hooks were in */
+    _Atomic bool blocking;  /* each launch waits for its work */
     _Atomic uint32_t epoch; /* raised whenever a stream's handle may have changed its meaning */
     _Atomic int captures;
     _Atomic bool faulted;
+    _Atomic int64_t unseen_capture; /* when such an early capture was last likely */
 };
 
 extern HIDDEN struct rules rules;
@@ -62,6 +66,12 @@ struct caller {
     uint64_t first_ticks;
     int64_t first_time;
     struct stream others[STREAMS_KEPT];
+
+    /* Callers are never freed, so that the collector can read these. */
+    _Atomic int64_t working_since; /* in a call whose work may run before it returns; else 0 */
+    _Atomic uint32_t waiting;      /* its tid while it may be waiting for the GPU; else 0 */
+    _Atomic bool taken;
+    struct caller *next;
 };
 
 /* NULL until the thread has one. Only the pointer is in the thread's static storage, which is
@@ -77,6 +87,12 @@ static inline struct caller *caller_get(void)
 {
     return ZT_LIKELY_(this_caller) ? this_caller : caller_new();
 }
+
+/* The earliest `working_since`, or INT64_MAX. */
+int64_t callers_working_since(void);
+
+/* Whether that thread is in a call that may be waiting for the GPU. */
+bool callers_waiting(uint32_t tid);
 
 /* Sets the clock by libc's, and returns the time. */
 int64_t caller_set_clock(struct caller *self);

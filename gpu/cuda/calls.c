@@ -16,8 +16,6 @@
 #define BLOCKED_COPY (6 * MICROSECOND)
 #define BLOCKED_LAUNCH (30 * MICROSECOND)
 
-static _Atomic int copying;
-static _Atomic int64_t copying_since;
 static _Atomic int64_t traced_time;
 
 void call_sample(struct call *call)
@@ -40,6 +38,31 @@ void call_sample(struct call *call)
     launch->sample = timing_begin(launch->context, launch->handle, &launch->time);
 }
 
+static void begin_working(const struct call *call)
+{
+    SET_RELAXED(call->caller->working_since, call->launch.time);
+    SET_RELAXED(call->caller->waiting, call->may_block ? call->caller->tid : 0);
+}
+
+/* Its submission is written first, so that it has a name if it faults or never returns. */
+void call_begin_blocking(struct call *call)
+{
+    static uint32_t site;
+    if (rules.faulted)
+        return;
+    if (!ZT_LOAD_(site))
+        ZT_STORE_(site, backend->site(SITE_ZONE, BLOCKING_VARIABLE, "", 0));
+    call->caller->last_zone = ZT_LOAD_(site);
+    call->may_block = true;
+    begin_working(call);
+    struct call begun = *call;
+    begun.launch.type = LAUNCH_BEGUN;
+    call->launch.ticket = call_enter(&begun);
+    if (RELAXED(rules.state) != GPU_STATE_FULL)
+        call->launch.sample =
+            timing_begin(call->launch.context, call->launch.handle, &call->launch.time);
+}
+
 bool call_graph(struct call *call, CUstream stream, CUgraphExec graph)
 {
     return call_prepare(call, stream, LAUNCH_WORK) && call_begin(call, graphs_kind(graph));
@@ -55,8 +78,7 @@ bool call_copy(struct call *call, CUstream stream, uint8_t which, uint64_t bytes
         which == CUPTI_ACTIVITY_MEMCPY_KIND_DTOH || which == CUPTI_ACTIVITY_MEMCPY_KIND_UNKNOWN ||
         (!asynchronous && which != COPY_SET && which != CUPTI_ACTIVITY_MEMCPY_KIND_DTOD);
     call_begin(call, kinds_copy(which, bytes));
-    if (!copying++)
-        copying_since = call->launch.time;
+    begin_working(call);
     return true;
 }
 
@@ -69,7 +91,7 @@ void calls_count_untimed(const struct launch *launch)
 {
     if (launch->sample)
         timing_release(launch->context, launch->sample);
-    if (launch->correlation || !launch->site)
+    if (launch->correlation || !launch->site || launch->type != LAUNCH_WORK)
         return;
     backend->count(launch->site, 1);
     for (uint32_t i = 0; i < launch->kind->node_count; i++)
@@ -115,8 +137,9 @@ CUresult call_end(struct call *call, CUresult result)
     }
     if (check_fault(result) == CUDA_SUCCESS)
         call_enter(call);
-    if (launch->bytes)
-        copying--;
+    /* Whoever sees this finds the launch in the journal. */
+    atomic_store_explicit(&self->working_since, 0, memory_order_release);
+    SET_RELAXED(self->waiting, 0);
     return result;
 }
 
@@ -144,11 +167,6 @@ zt_zone call_zone(uint32_t *site, const char *symbol)
         ZT_STORE_(*site, backend->site(SITE_ZONE, name, "", 0));
     }
     return backend->begin(self->last_zone = ZT_LOAD_(*site));
-}
-
-int64_t calls_copying_since(void)
-{
-    return copying ? copying_since : INT64_MAX;
 }
 
 int64_t calls_traced_time(void)

@@ -40,14 +40,12 @@ void call_correlate(uint32_t correlation);
 /* For a launch that there is no room to follow: counts it, and the loss of its times. */
 void calls_count_untimed(const struct launch *launch);
 
-/* When the oldest copy that is still in the driver began, or INT64_MAX. */
-int64_t calls_copying_since(void);
-
 /* How long launches have lately spent in the driver under full tracing, on average; 0 if unknown.
  */
 int64_t calls_traced_time(void);
 
 /* The rarer parts of what follows. */
+void call_begin_blocking(struct call *call);
 void call_sample(struct call *call);
 void call_note_traced_time(const struct call *call);
 
@@ -84,6 +82,10 @@ ALWAYS_INLINE bool call_begin(struct call *call, struct kind *kind)
 {
     call->launch.kind = kind;
     call->launch.site = (uint16_t)kind->site;
+    if (!ZT_LIKELY_(!RELAXED(rules.blocking))) {
+        call_begin_blocking(call);
+        return true;
+    }
     if (RELAXED(rules.state) == GPU_STATE_FULL)
         return true;
     uint32_t rate = RELAXED(rules.rate);
@@ -113,8 +115,8 @@ ALWAYS_INLINE bool call_kernel(struct call *call, CUstream stream, CUfunction fu
     return call_begin(call, &kinds[*kept]);
 }
 
-/* Puts a launch in the journal and its submission in the thread's ring. Returns its ticket, or 0.
- */
+/* Puts a launch in the journal and, unless it has a ticket already, its submission in the thread's
+ * ring. Returns its ticket, or 0. */
 ALWAYS_INLINE uint64_t call_enter(const struct call *call)
 {
     const struct caller *self = call->caller;
@@ -134,8 +136,9 @@ ALWAYS_INLINE uint64_t call_enter(const struct call *call)
     for (uint32_t level = 0; level < origin->depth; level++)
         ZT_STORE_(origin->zones[level],
                   zone = track->stack[level + 1 < origin->depth ? level : track->depth - 1]);
+    page->launch.ticket = launch->ticket ? launch->ticket : ticket;
     journal_close(page, ticket);
-    if (launch->kind) {
+    if (launch->kind && !launch->ticket) {
         uint64_t field[SUBMIT_FIELDS] = {[GPU_SITE] = launch->site,
                                          [GPU_DEVICE] = self->stream.device_site,
                                          [GPU_QUEUE] = launch->stream,
@@ -152,7 +155,8 @@ ALWAYS_INLINE uint64_t call_enter(const struct call *call)
 /* call_end() for a kernel. */
 ALWAYS_INLINE CUresult call_end_kernel(struct call *call, CUresult result)
 {
-    if (!ZT_LIKELY_(result == CUDA_SUCCESS && !call->launch.sample && !call->caller->blocked))
+    if (!ZT_LIKELY_(result == CUDA_SUCCESS && !call->launch.sample && !call->may_block &&
+                    !call->caller->blocked))
         return call_end(call, result);
     call->caller->call = NULL;
     if (!ZT_LIKELY_(call_enter(call) % 256))

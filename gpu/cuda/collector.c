@@ -6,6 +6,7 @@
 
 #include "gpu/cuda/activity.h"
 #include "gpu/cuda/calls.h"
+#include "gpu/cuda/gate.h"
 #include "gpu/cuda/items.h"
 #include "gpu/cuda/memory.h"
 #include "gpu/cuda/modes.h"
@@ -19,7 +20,6 @@
 
 /* A launch is stamped before its call and enters the journal after it. */
 #define CALL_TIME (2 * MILLISECOND)
-#define COPY_TIME_LIMIT (2 * SECOND)
 
 static pthread_mutex_t lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 static pthread_t thread;
@@ -39,7 +39,8 @@ static void read_journal(void)
 {
     for (const struct launch *launch; (launch = journal_read());) {
         journaled += launch->type == LAUNCH_WORK;
-        (launch->correlation ? activity_expect : queues_add)(launch);
+        if (launch->type != LAUNCH_BEGUN)
+            (launch->correlation ? activity_expect : queues_add)(launch);
     }
 }
 
@@ -67,16 +68,15 @@ static int64_t gather(int64_t quiet_since)
     CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
     bool relaxed = contexts && api.cuThreadExchangeStreamCaptureMode(&mode) == CUDA_SUCCESS;
     int64_t now = clock_now();
-    int64_t copying = calls_copying_since();
+    int64_t working = callers_working_since();
     if (!rules.faulted)
         activity_flush(false);
     read_journal();
     int64_t oldest = earlier(activity_collect(), queues_collect(quiet_since));
     if (relaxed)
         api.cuThreadExchangeStreamCaptureMode(&mode);
-    copying = copying > now - COPY_TIME_LIMIT ? copying : now - COPY_TIME_LIMIT;
     if (!rules.faulted)
-        settled = earlier(earlier(oldest, copying), now - CALL_TIME);
+        settled = earlier(earlier(oldest, working), now - CALL_TIME);
     return oldest;
 }
 
@@ -89,7 +89,10 @@ bool collector_catch_up(void)
 void collector_forget(struct context *context)
 {
     context->handle = NULL;
+    context->life++;
     rules.epoch++;
+    kinds_forget_handles();
+    memory_forget(context);
     read_journal();
     queues_forget_context(context);
     timing_reset(context->timing);
@@ -118,7 +121,7 @@ static uint64_t weigh_work(double budget)
     double each = full ? policy_traced_cost(&policy, calls_traced_time())
                        : LIGHT_COST + (modes_lingering() ? LINGERING_COST : 0);
     double cost = (double)journaled * each + (double)(full ? totals.nodes * NODE_COST : 0) +
-                  (double)timing_take_spent();
+                  (double)timing_take_spent() + (double)gate_take_count() * CALLBACK_COST;
     journaled = 0;
     return (uint64_t)cost;
 }
@@ -171,6 +174,7 @@ static void finish(void)
     bell_ring(&stop);
     modes_finish();
     collector_catch_up();
+    gather(clock_now() + 2 * QUEUES_PATIENCE); /* there is no time left to be patient */
     int64_t unfinished = settled;
     if (!rules.faulted)
         activity_flush(true);

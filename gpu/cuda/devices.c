@@ -29,7 +29,8 @@ uint32_t device_site(uint32_t device)
                              i == 0 || (i >= 4 && i <= 10 && i % 2 == 0) ? "-" : "",
                              (uint8_t)id.bytes[i]);
     }
-    return sites[device] = backend->site(SITE_DEVICE, name, uuid, device);
+    sites[device] = backend->site(SITE_DEVICE, name, uuid, device);
+    return sites[device];
 }
 
 static struct context *look_up(CUcontext handle)

@@ -12,6 +12,8 @@
 struct context {
     struct context *next;
     CUcontext _Atomic handle; /* NULL once it has ended */
+    _Atomic uint32_t life;    /* how many times it has */
+    _Atomic int64_t bytes;    /* of the memory that will end with it */
     CUdevice device;
     uint32_t site;
     struct timing *timing;

@@ -12,6 +12,7 @@
 static _Atomic bool closed;
 static _Atomic uint32_t era = 1;
 static _Atomic int inside[2];
+static _Atomic uint64_t passed;
 
 static __thread struct {
     bool keeper;
@@ -36,6 +37,7 @@ void gate_enter(uint32_t correlation)
         struct timespec step = clock_timespec(MILLISECOND);
         syscall(SYS_nanosleep, &step, NULL); /* no cancellation point */
     }
+    passed++;
     self.era = current;
     self.correlation = correlation;
 }
@@ -48,6 +50,11 @@ void gate_leave(uint32_t correlation)
     self.era = 0;
 }
 
+uint64_t gate_take_count(void)
+{
+    return atomic_exchange(&passed, 0);
+}
+
 void gate_reset(void)
 {
     inside[(era + 1) % 2] = 0;
@@ -56,7 +63,8 @@ void gate_reset(void)
 
 void gate_close(void)
 {
-    self.keeper = closed = true;
+    self.keeper = true;
+    closed = true;
 }
 
 bool gate_empty(void)
@@ -66,5 +74,6 @@ bool gate_empty(void)
 
 void gate_open(void)
 {
-    self.keeper = closed = false;
+    self.keeper = false;
+    closed = false;
 }

@@ -12,6 +12,9 @@
 void gate_enter(uint32_t correlation);
 void gate_leave(uint32_t correlation);
 
+/* How many calls have passed since this was last asked. */
+uint64_t gate_take_count(void);
+
 /* Forgets who is inside, as calls begin or cease to be followed. */
 void gate_reset(void);
 

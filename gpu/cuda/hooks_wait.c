@@ -14,6 +14,7 @@ static void end_wait(struct wait wait, struct context *context, uint64_t stream)
 {
     struct caller *self = wait.caller;
     int64_t length = caller_time(self, zt_counter()) - wait.began;
+    SET_RELAXED(self->waiting, 0);
     call_blocked(self, length > 0 ? length : 1);
     if (check_fault(wait.result) || !context)
         return;
@@ -44,9 +45,10 @@ static void end_context_wait(struct wait wait, CUcontext context)
 static struct wait begin_wait(void)
 {
     struct caller *self = caller_following() ? caller_get() : NULL;
-    return self && !self->call
-               ? (struct wait){.caller = self, .began = caller_time(self, zt_counter())}
-               : (struct wait){0};
+    if (!self || self->call)
+        return (struct wait){0};
+    SET_RELAXED(self->waiting, self->tid);
+    return (struct wait){.caller = self, .began = caller_time(self, zt_counter())};
 }
 
 #define WAIT(symbol, parameters, arguments, tell)                                                  \

@@ -1,7 +1,7 @@
 #include "gpu/cuda/infer.h"
 
 /* Between kernels that are queued back to back. */
-#define GAP 1100
+#define GAP INT64_C(1100)
 
 static int64_t within(int64_t value, int64_t least, int64_t most)
 {
@@ -54,6 +54,9 @@ static void scale(struct placing *items, size_t count, int64_t until)
     for (size_t i = 0; i < count; i++) {
         items[i].start = origin + (int64_t)((double)(items[i].start - origin) * factor);
         items[i].end = origin + (int64_t)((double)(items[i].end - origin) * factor);
+        /* Queued kernels stay back to back, however much longer than expected they ran. */
+        if (i && items[i - 1].end < items[i].start - 2 * GAP)
+            items[i - 1].end = items[i].start - 2 * GAP;
     }
 }
 

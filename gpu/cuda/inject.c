@@ -3,6 +3,7 @@
  * started on its own. */
 #include <dlfcn.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "gpu/cuda/calls.h"
@@ -21,7 +22,10 @@ static void start(const struct backend *client, bool late)
         api_notice("no GPU tracing: out of memory");
         return;
     }
+    const char *blocking = getenv(BLOCKING_VARIABLE);
+    rules.blocking = blocking && strtol(blocking, NULL, 10);
     rules.late = late;
+    rules.unseen_capture = late ? clock_now() : 0;
     bool hooked = entry_hook_all(api.driver);
     if (!hooked)
         api_notice("no light GPU tracing: this driver's entry points cannot be wrapped; gpu=full "

@@ -8,8 +8,9 @@
 
 enum launch_type {
     LAUNCH_WORK,
-    LAUNCH_HOLD, /* what follows in the stream waits for something outside it */
-    LAUNCH_WAIT, /* the thread has waited for all that was launched before `time` */
+    LAUNCH_BEGUN, /* only takes the ticket for work that follows */
+    LAUNCH_HOLD,  /* what follows in the stream waits for something outside it */
+    LAUNCH_WAIT,  /* the thread has waited for all that was launched before `time` */
 };
 
 /* Where work was launched from. Of a deeper stack, the outer zones and the innermost are kept. */
@@ -80,7 +81,6 @@ static inline struct page *journal_open(uint64_t *ticket)
 /* Pairs with the load in journal_read(). */
 static inline void journal_close(struct page *page, uint64_t ticket)
 {
-    page->launch.ticket = ticket;
     atomic_store_explicit(&page->closed, ticket, memory_order_release);
     prefetch_for_writing(&journal.pages[ticket % JOURNAL_SIZE], 128);
 }

@@ -106,7 +106,8 @@ struct kind *kinds_graph(uint64_t signature, const uint32_t *nodes, uint32_t cou
     uint64_t key = kinds_mix(signature, UINT64_MAX);
     if (*place_of(key))
         return &kinds[*place_of(key)];
-    bool room = count && kind_count < KIND_LIMIT && (nodes_kept += count) <= NODE_LIMIT;
+    bool room =
+        count && kind_count < KIND_LIMIT && atomic_fetch_add(&nodes_kept, count) < NODE_LIMIT;
     uint32_t *copy = room ? malloc(count * sizeof *copy) : NULL;
     char name[48] = "graph (nodes unknown)";
     if (copy) {

@@ -13,6 +13,9 @@
 #define DRAIN_LIMIT (2 * SECOND)
 #define RETRY_INTERVAL (10 * SECOND)
 
+/* A capture that began before the hooks were in shows itself by launching at least this often. */
+#define CAPTURE_PAUSE (500 * MILLISECOND)
+
 /* For calls that are in the driver as a change is made. */
 #define GRACE (10 * MILLISECOND)
 
@@ -116,10 +119,20 @@ static void make_way(void)
     collector_resume(paused);
 }
 
-static void load_cupti(void)
+/* Returns whether the program calls it. */
+static bool load_cupti(void)
 {
     cupti = api_load_cupti() ? CUPTI_LOADED : CUPTI_UNUSABLE;
-    suspect = cupti == CUPTI_LOADED && rivals_watch(make_way) && rules.late;
+    return cupti == CUPTI_LOADED && rivals_watch(make_way);
+}
+
+static bool trusted(void)
+{
+    if (cupti == CUPTI_UNTOUCHED && api_cupti_present()) {
+        load_cupti();
+        suspect = true; /* it was loaded since we started, by somebody who means to use it */
+    }
+    return !suspect;
 }
 
 static bool have_cupti(void)
@@ -139,8 +152,7 @@ static bool have_cupti(void)
 void modes_init(bool has_hooks)
 {
     hooked = has_hooks;
-    if (api_cupti_present())
-        load_cupti();
+    suspect = api_cupti_present() && load_cupti() && rules.late;
 }
 
 static void follow_period(uint32_t asked)
@@ -171,9 +183,11 @@ void modes_follow(const struct settings *settings, const struct policy *policy)
 {
     uint32_t mode = settings ? settings->value[SETTING_GPU] : GPU_OFF;
     /* CUPTI synchronises as it starts and stops, which would spoil a capture. */
-    if (rules.captures <= 0 && !rules.faulted) {
+    bool capturing =
+        rules.captures > 0 || (hooked && clock_now() - rules.unseen_capture < CAPTURE_PAUSE);
+    if (!capturing && !rules.faulted) {
         follow_period(mode == GPU_OFF ? PC_SAMPLING_OFF : settings->value[SETTING_PC_SAMPLING]);
-        bool full = mode == GPU_FULL || (mode == GPU_AUTO && policy->full && !suspect);
+        bool full = mode == GPU_FULL || (mode == GPU_AUTO && policy->full && trusted());
         set_tracing(full && have_cupti());
     }
 

@@ -40,4 +40,7 @@ double policy_traced_cost(const struct policy *policy, int64_t call_time);
 #define LIGHT_COST 100
 #define LINGERING_COST 700
 
+/* For each driver call that PC sampling has to follow. */
+#define CALLBACK_COST 350
+
 #endif

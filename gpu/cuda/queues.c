@@ -20,8 +20,9 @@
 #define REAL_WAIT (10 * MICROSECOND)
 #define WAKING (2 * MICROSECOND)
 
-/* For a stream that can be neither sampled nor asked. */
-#define PATIENCE (10 * SECOND)
+/* Two samples are placed on our clock no better than this. More overlap than that is real: other
+ * threads' work came between a sample's events. */
+#define JITTER (10 * MICROSECOND)
 
 struct entry {
     struct launch launch;
@@ -47,6 +48,9 @@ struct queue {
 static struct queue *queues;
 static int64_t latency = 5 * MICROSECOND;
 
+/* The last ticket given out before a stream was destroyed. Such launches may reach us later. */
+static uint64_t outdated;
+
 static struct queue *find_queue(const struct launch *launch)
 {
     struct queue **link = &queues;
@@ -59,7 +63,8 @@ static struct queue *find_queue(const struct launch *launch)
     queue->next = queues;
     queue->context = launch->context;
     queue->stream = launch->stream;
-    queue->handle = launch->handle == CU_STREAM_PER_THREAD ? NULL : launch->handle;
+    if (launch->ticket > outdated && launch->handle != CU_STREAM_PER_THREAD)
+        queue->handle = launch->handle;
     return queues = queue;
 }
 
@@ -123,16 +128,20 @@ static void learn(struct kind *kind, int64_t length)
     kind->sparsest = 1 + (uint32_t)(TIME_A_SAMPLE / (kind->length + 1));
 }
 
+static int64_t expected_length(const struct kind *kind)
+{
+    return kind->results ? (int64_t)kind->length : UNKNOWN_LENGTH;
+}
+
 static void report_inferred(struct queue *queue, size_t from, size_t to, int64_t until, bool tight)
 {
     for (size_t i = from; i < to; i++) {
         const struct entry *entry = &queue->entries[i];
         const struct kind *kind = entry->launch.kind;
-        queue->places[i] =
-            (struct placing){.submitted = entry->launch.time,
-                             .expected = kind->results ? (int64_t)kind->length : UNKNOWN_LENGTH,
-                             .held = entry->held,
-                             .elastic = kind->flags & GPU_COMMUNICATION};
+        queue->places[i] = (struct placing){.submitted = entry->launch.time,
+                                            .expected = expected_length(kind),
+                                            .held = entry->held,
+                                            .elastic = kind->flags & GPU_COMMUNICATION};
     }
     infer_places(queue->places + from, to - from,
                  (struct bounds){queue->reached, until, tight, latency});
@@ -149,9 +158,7 @@ static CUresult report_sampled(struct queue *queue, size_t from, size_t at)
     struct entry *entry = &queue->entries[at];
     struct launch *launch = &entry->launch;
     struct measure measure;
-    CUresult result = queue->context->handle
-                          ? timing_read(queue->context, launch->sample, launch->bytes, &measure)
-                          : CUDA_ERROR_CONTEXT_IS_DESTROYED;
+    CUresult result = timing_read(queue->context, launch->sample, launch->bytes, &measure);
     if (check_fault(result) == CUDA_ERROR_NOT_READY || rules.faulted)
         return CUDA_ERROR_NOT_READY;
     timing_release(queue->context, launch->sample);
@@ -159,26 +166,38 @@ static CUresult report_sampled(struct queue *queue, size_t from, size_t at)
     if (result)
         return result;
 
-    learn(launch->kind, measure.end - measure.start);
     if (!measure.queued && !launch->bytes && measure.start - launch->time < 10 * latency)
         latency += (measure.start - launch->time - latency) / 16;
     report_inferred(queue, from, at, measure.reached, measure.queued && !entry->held);
-    int64_t overlap = queue->reached > measure.start ? queue->reached - measure.start : 0;
-    queue->reached = measure.end + overlap;
-    items_estimated(launch, measure.start + overlap, queue->reached, GPU_SAMPLED);
+    int64_t start = queue->reached > measure.start ? queue->reached : measure.start;
+    int64_t end = measure.end + (start - measure.start < JITTER ? start - measure.start : JITTER);
+    queue->reached = end > start ? end : start;
+    learn(launch->kind, queue->reached - start);
+    items_estimated(launch, start, queue->reached, GPU_SAMPLED);
     return CUDA_SUCCESS;
 }
 
-/* Whether what the queue holds has finished, by asking the driver if that is safe. */
-static bool found_idle(struct queue *queue, int64_t quiet_since)
+static int64_t expected_end(const struct queue *queue, size_t from)
 {
-    int64_t last = queue->entries[queue->count - 1].launch.time;
+    int64_t end = queue->reached;
+    for (const struct entry *entry = queue->entries + from; entry < queue->entries + queue->count;
+         entry++)
+        end = (end > entry->launch.time ? end : entry->launch.time) +
+              expected_length(entry->launch.kind);
+    return end;
+}
+
+/* Whether the entries from `from` on have finished, by asking the driver if that is safe. */
+static bool found_idle(struct queue *queue, size_t from, int64_t quiet_since)
+{
+    const struct launch *last = &queue->entries[queue->count - 1].launch;
     if (!queue->context->handle)
         return true;
-    if (last > quiet_since || rules.captures > 0)
+    if (last->time > quiet_since || rules.captures > 0 || rules.faulted)
         return false;
     if (!queue->handle)
-        return last < quiet_since - PATIENCE;
+        return expected_end(queue, from) < quiet_since - QUEUES_PATIENCE &&
+               !callers_waiting(last->origin.thread);
     int64_t now = clock_now();
     CUresult result = check_fault(api.cuStreamQuery(queue->handle));
     if (result == CUDA_ERROR_NOT_READY)
@@ -207,7 +226,7 @@ static void collect(struct queue *queue, int64_t quiet_since)
             report_inferred(queue, from, at + 1, entry->done, entry->tight);
         from = !result || entry->done ? at + 1 : from;
     }
-    if (from < at && at == queue->count && found_idle(queue, quiet_since)) {
+    if (from < at && at == queue->count && found_idle(queue, from, quiet_since)) {
         bool tight = queue->busy_at && !queue->holding;
         int64_t now = clock_now();
         report_inferred(queue, from, at, tight ? (queue->busy_at + now) / 2 : now, tight);
@@ -243,6 +262,7 @@ int64_t queues_collect(int64_t quiet_since)
 
 void queues_forget_handle(CUstream handle)
 {
+    outdated = journal.opened;
     for (struct queue *queue = queues; queue; queue = queue->next)
         if (queue->handle == handle)
             queue->handle = NULL;
@@ -250,6 +270,7 @@ void queues_forget_handle(CUstream handle)
 
 void queues_forget_context(const struct context *context)
 {
+    outdated = journal.opened;
     for (struct queue *queue = queues; queue; queue = queue->next) {
         if (queue->context != context)
             continue;

@@ -5,6 +5,10 @@
 
 #include "gpu/cuda/journal.h"
 
+/* A stream that cannot be asked, being destroyed or a thread's own, is taken to have finished this
+ * long after it should have, unless its thread is waiting for the GPU. */
+#define QUEUES_PATIENCE (100 * MILLISECOND)
+
 void queues_add(const struct launch *launch);
 
 /* Reports what has finished. Streams that have had no launch since `quiet_since` are asked whether

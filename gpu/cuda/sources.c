@@ -33,7 +33,7 @@ void sources_note_module(const CUpti_ModuleResourceData *module)
                                    .cubin = module->pCubin};
     if (!memmem(module->pCubin, module->cubinSize, section, sizeof section) ||
         api.cuptiGetCubinCrc(&sum) || handles_get(&binaries, sum.cubinCrc).pointer ||
-        (kept += module->cubinSize) > KEPT_LIMIT)
+        atomic_fetch_add(&kept, module->cubinSize) > KEPT_LIMIT)
         return;
     struct binary *binary = malloc(sizeof *binary + module->cubinSize);
     if (!binary)

@@ -30,17 +30,27 @@ static void CUPTIAPI on_call(void *unused, CUpti_CallbackDomain domain, CUpti_Ca
         call_correlate(call->correlationId);
 }
 
+static bool named(CUpti_CallbackId id, const char *const *prefixes)
+{
+    const char *name = NULL;
+    if (api.cuptiGetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) || !name)
+        return false;
+    while (*prefixes && strncmp(name, *prefixes, strlen(*prefixes)) != 0)
+        prefixes++;
+    return *prefixes;
+}
+
 static bool launches_work(CUpti_CallbackId id)
 {
-    static const char *const prefixes[] = {"cuLaunch", "cuGraphLaunch", "cuMemcpy", "cuMemset"};
-    const char *name = NULL;
-    if (api.cuptiGetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) || !name ||
-        strstr(name, "HostFunc"))
-        return false;
-    for (size_t i = 0; i < COUNT(prefixes); i++)
-        if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
-            return true;
-    return false;
+    return named(id, (const char *[]){"cuLaunch", "cuGraphLaunch", "cuMemcpy", "cuMemset", NULL}) &&
+           !named(id, (const char *[]){"cuLaunchHostFunc", NULL});
+}
+
+/* PyTorch asks these some twenty times for each launch. They need not pass the gate. */
+static bool only_asks(CUpti_CallbackId id)
+{
+    return named(id, (const char *[]){"cuCtxGetDevice", "cuCtxGetCurrent",
+                                      "cuDevicePrimaryCtxGetState", "cuDeviceGet", NULL});
 }
 
 CUptiResult subscriber_open(void)
@@ -75,7 +85,7 @@ void subscriber_follow(bool launches, bool sampling)
                                 CUPTI_CBID_RESOURCE_MODULE_PROFILED);
     }
     for (CUpti_CallbackId id = 1; id < CALLBACK_LIMIT; id++)
-        if (launching[id] || sampling != gating)
+        if (launching[id] || (sampling != gating && !only_asks(id)))
             api.cuptiEnableCallback(sampling || (launches && launching[id]), subscriber,
                                     CUPTI_CB_DOMAIN_DRIVER_API, id);
     correlating = launches;

@@ -19,7 +19,7 @@
 /* From the end of a call until an idle GPU acts on it. */
 #define REACTION 1500
 
-/* Of a copy's call, this much at most comes before the copy, and this after it if it blocks. */
+/* Of a call that copies or blocks, this much at most comes before the work, and this after it. */
 #define COPY_SETUP 4000
 #define COPY_RETURN 9000
 
@@ -32,6 +32,7 @@
 struct sample {
     struct sample *next;
     CUevent events[3];
+    uint32_t life; /* of the context, when the events were made */
     bool paired;
     bool blocked;
     bool broken;
@@ -91,7 +92,7 @@ static struct sample *take(struct timing *timing)
 
 void timing_release(struct context *context, struct sample *sample)
 {
-    if (sample->broken || !context->handle) {
+    if (sample->broken || sample->life != context->life) {
         free(sample);
         return;
     }
@@ -110,6 +111,7 @@ struct sample *timing_begin(struct context *context, CUstream stream, int64_t *n
         context->timing && current == context->handle ? take(context->timing) : NULL;
     if (!sample)
         return NULL;
+    sample->life = context->life;
     sample->paired = context->timing->pairs < PAIRS_MEASURED;
     for (int i = 0; i < 2 + sample->paired; i++)
         sample->broken |=
@@ -191,6 +193,8 @@ CUresult timing_read(struct context *context, struct sample *sample, bool copy,
     struct timing *timing = context->timing;
     int64_t now = clock_now();
     int64_t elapsed;
+    if (sample->life != context->life)
+        return CUDA_ERROR_CONTEXT_IS_DESTROYED;
     CUresult result = api.cuEventQuery(sample->events[1 + sample->paired]);
     if (result == CUDA_ERROR_NOT_READY)
         sample->pending = now;
@@ -203,12 +207,14 @@ CUresult timing_read(struct context *context, struct sample *sample, bool copy,
     measure->reached = place(timing, sample, elapsed, clock_now());
     int64_t late = larger(measure->reached - sample->called - REACTION, 0);
     int64_t waited = sample->returned - sample->called - late;
-    waited = larger(copy ? smaller(waited, COPY_SETUP) : waited,
+    waited = larger(copy || sample->blocked ? smaller(waited, COPY_SETUP) : waited,
                     (int64_t)((double)timing->pair * DISPATCH_PAIRS));
     int64_t after = timing->pair / 2 + (sample->blocked ? COPY_RETURN : 0);
     measure->queued = late > QUEUED_LATENESS;
     int64_t shortest = sample->blocked ? timing->pair : SHORTEST;
     measure->end = measure->reached + larger(elapsed - after, shortest);
+    if (sample->blocked) /* other threads' work may have come before the second event */
+        measure->end = smaller(measure->end, larger(sample->returned, measure->reached + shortest));
     measure->start = smaller(measure->reached + waited + timing->pair / 2, measure->end - shortest);
 
     /* The second event costs about what the first did. A longer call was blocked. */
@@ -223,7 +229,7 @@ bool timing_reached(const struct context *context, const struct sample *sample, 
     const struct timing *timing = context->timing;
     int64_t now = clock_now();
     int64_t offset;
-    if (api.cuEventQuery(sample->events[0]))
+    if (sample->life != context->life || api.cuEventQuery(sample->events[0]))
         return false;
     bool known =
         timing->reference && between(timing->reference, sample->events[0], &offset) == CUDA_SUCCESS;

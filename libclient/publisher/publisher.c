@@ -50,6 +50,21 @@ static bool watched(const struct publisher *publisher)
     return server_viewers(publisher->outlet.server) > 0;
 }
 
+static void notice_other_version(const struct publisher *publisher, uint64_t id)
+{
+    struct card card;
+    int file =
+        publisher->feeds ? folder_open_mapping(publisher->folder, publisher->job, id, &card) : -1;
+    if (file < 0)
+        return;
+    close(file);
+    if (card.layout != MAPPING_LAYOUT)
+        snprintf(publisher->feeds->header->card.notice, CARD_NOTICE_SIZE,
+                 "the zones of %s are not recorded: it was linked with libzonetop %s, and this "
+                 "is " VERSION,
+                 card.name, card.version);
+}
+
 static void adopt(void *context, uint64_t job, uint64_t id)
 {
     struct publisher *publisher = context;
@@ -60,8 +75,10 @@ static void adopt(void *context, uint64_t job, uint64_t id)
         if ((*last)->card.id == id)
             return;
     struct feed *feed = *last = feed_open(publisher->folder, job, id);
-    if (!feed)
+    if (!feed) {
+        notice_other_version(publisher, id);
         return;
+    }
     bool counter = feed->header->counter;
     feed->timebase = &publisher->timebases[counter];
     if (!feed->timebase->rate)

@@ -68,6 +68,14 @@ class Diagnosis(GpuTest):
         self.assertTrue(all(line["busy"] > 0.95 and line["depth_max"] == 2 for line in of_type("gpu", before)[-4:]))
 
     @in_both_modes
+    def test_blocking_launches_are_timed_and_their_fault_is_named(self, mode, settings):
+        blocking = os.environ | {"CUDA_LAUNCH_BLOCKING": "1"}
+        report = self.record(WORKLOADS, "fault", 0, settings=settings, status=3, env=blocking)
+        self.assertEqual(unfinished(report), [("demo::fail(int*, bool)", "update")])
+        report = self.record(WORKLOADS, "backlog", 50, 2000, settings=settings, env=blocking)
+        self.assertAlmostEqual(by_name(report["zones"])[SPIN]["p50_ns"] / 2e6, 1, delta=0.02)
+
+    @in_both_modes
     def test_work_left_by_exit_is_listed_and_the_rest_counted(self, mode, settings):
         report = self.record(WORKLOADS, "abandon", settings=settings)
         self.assertEqual((unfinished(report), counts(report["zones"])), ([(SPIN, None)], {SPIN: 5}))

@@ -6,6 +6,8 @@
 
 #include "gpu/nvml/library.h"
 
+#pragma GCC diagnostic ignored "-Wmissing-prototypes" /* its functions are found by name */
+
 static char cards[64];
 
 static int number(const char *variable)

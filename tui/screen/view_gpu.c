@@ -1,5 +1,6 @@
 /* Why each GPU is idle: its verdict, readings and queues, the zones to blame, and the top kernels.
  */
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -71,7 +72,7 @@ static void draw_queues(const struct app *app, struct rect *area, uint32_t devic
         struct rect chart = rect_cut_top(area, i ? 1 : chart_height);
         struct rect text = rect_cut_left(&chart, 62);
         struct rect line = rect_cut_top(&text, 1);
-        draw_format(&line, styles.accent, " s%-3.0f", row->number);
+        draw_format(&line, styles.accent, " %-4s", strrchr(row->name, ' ') + 1);
         draw_format(&line, styles.plain, " busy %s%s  depth %s%s, max %.0f  wait %s%s", mark,
                     phrase_share(row->busy_share).text, mark, phrase_count(row->depth_mean).text,
                     row->depth_most, mark, draw_time(row->wait_median).text);
@@ -138,7 +139,7 @@ static void draw_kernel(const struct app *app, struct rect area, const struct ro
     if (rows->len) {
         draw_reasons(rect_cut_top(&area, 1), rows);
         sheet_draw(&tables[TYPE_STALL], rows, -1, area);
-    } else if (row->work.block) {
+    } else if (row->work.block && app_live(app)) {
         draw_line(&area, styles.faint,
                   "For where it stalls, switch on pc_sampling: c to choose it, then +.");
     }
@@ -158,9 +159,24 @@ static void draw_kernels(struct app *app, struct rect area, bool with_details)
               area);
 }
 
+static void draw_faults(const struct app *app, struct rect *area)
+{
+    for (uint32_t i = 0; i < app->trace->processes->len && area->height > 8; i++) {
+        const struct process *process = trace_process(app->trace, i);
+        if (!*process->fault)
+            continue;
+        draw_line(area, styles.warning, "GPU fault: %s", process->fault);
+        draw_line(area, styles.plain,
+                  "The log names the work that %s (pid %" PRId64 ") left unfinished.",
+                  process->name, process->is.pid);
+    }
+}
+
 static void draw(struct app *app, struct rect area)
 {
     const GArray *verdicts = app->stats->verdicts;
+    if (!verdicts->len)
+        draw_faults(app, &area);
     if (!verdicts->len && !app->stats->queues->len) {
         draw_boards(app, area);
         return;
@@ -191,7 +207,7 @@ static void draw(struct app *app, struct rect area)
         rect_cut_top(
             &area, gpu_draw_readings(
                        (struct rect){area.x, area.y, area.width, MIN(area.height / 6, 3)}, board));
-    draw_rule(&area, "Queues");
+    draw_rule(&area, row && row->warm_up ? "Queues, warm-up included" : "Queues");
     draw_queues(app, &area, row ? row->index : NONE, MAX(area.height / 6, 1), tall ? 3 : 2);
 
     g_autoptr(GPtrArray) idle = idle_rows(app, row ? row->index : NONE);
