@@ -207,3 +207,11 @@ def test_new_names_past_the_memory_cap_count_as_other():
     done = zonetop("report", "--format=json", "--memory=32M", save(fmt.capture(*batches)))
     found = counts(json.loads(done.stdout))
     assert sum(found.values()) == 100_000 and found["(other)"] > 0 and "memory cap" in done.stderr
+
+
+def test_a_quiet_second_copy_of_the_client_leaves_the_overhead_as_it_is():
+    batches = [Batch(10**9).describe(), Batch(10**9, source=2)]
+    batches[1].record(fmt.PROCESS, 1, 4001, 0, 0, text=b"made-up\0somewhere\0made-up")
+    batches += [Batch(10**9 + step * 10**7).record(fmt.STATUS, 250_000) for step in range(1, 20)]
+    Path("a.zt").write_bytes(fmt.capture(*batches))
+    assert [process["overhead"] for process in report("a.zt")["processes"]] == [0.25]

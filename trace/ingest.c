@@ -128,9 +128,12 @@ static void add_status(const struct walk *walk, const struct record *record, int
     const uint64_t *field = record->field;
     double elapsed = (double)MAX(walk->header->time - source->is.reported, 0);
     source->is.reported = walk->header->time;
+    /* A process's sources each report at a pace of their own. */
+    int64_t covered = CLAMP(walk->header->time - process->is.reported, 0, (int64_t)elapsed);
+    process->is.reported = MAX(process->is.reported, walk->header->time);
     health_merge(tally_health(trace->current, source->is.process),
                  &(struct health){.reports = 1,
-                                  .covered = elapsed / MAX(process->is.running, 1),
+                                  .covered = (double)covered,
                                   .stolen = elapsed * (double)field[STATUS_OVERHEAD] / 1e6,
                                   .fill = (double)field[STATUS_FILL] / 1e6,
                                   .lag = (double)field[STATUS_LAG],

@@ -62,8 +62,9 @@ struct process {
         uint64_t sampled_sites;
         uint64_t sparsest;
         uint64_t gpu_status[GPU_STATUS_FIELDS];
-        int64_t settled; /* of its GPU work */
-        uint32_t fault;  /* enum fault_state */
+        int64_t reported; /* by any source */
+        int64_t settled;  /* of its GPU work */
+        uint32_t fault;   /* enum fault_state */
         uint32_t marks_frames;
     } is;
     char *fault; /* what stopped its GPU work, or "" */

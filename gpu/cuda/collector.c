@@ -119,7 +119,7 @@ static uint64_t weigh_work(double budget)
     before = now;
     bool full = rules.state == GPU_STATE_FULL;
     double each = full ? policy_traced_cost(&policy, calls_traced_time())
-                       : LIGHT_COST + (modes_lingering() ? LINGERING_COST : 0);
+                       : policy_light_cost(&policy) + (modes_lingering() ? LINGERING_COST : 0);
     double cost = (double)journaled * each + (double)(full ? totals.nodes * NODE_COST : 0) +
                   (double)timing_take_spent() + (double)gate_take_count() * CALLBACK_COST;
     journaled = 0;

@@ -15,6 +15,11 @@
 #define DRIVERS_OWN_TIME 3300
 #define LEAST_COST 1200
 
+/* Likewise for the hooks, which are cold where launches are further apart than this. */
+#define LIGHT_COST 130
+#define COLD_LIGHT_COST 1500
+#define COLD_INTERVAL (15.0 * MICROSECOND)
+
 /* Much of full tracing's cost outlasts it, so it is begun only for a job that has settled into its
  * work. While a job starts up, launches are few and the GPU is all but idle. */
 #define SETTLED_SECONDS 3
@@ -79,4 +84,10 @@ double policy_traced_cost(const struct policy *policy, int64_t call_time)
         return HIDDEN_COST;
     return (double)(call_time > DRIVERS_OWN_TIME + LEAST_COST ? call_time - DRIVERS_OWN_TIME
                                                               : LEAST_COST);
+}
+
+double policy_light_cost(const struct policy *policy)
+{
+    return policy->gpu_bound || policy->launch_rate * COLD_INTERVAL > 1 ? LIGHT_COST
+                                                                        : COLD_LIGHT_COST;
 }

@@ -34,10 +34,11 @@ uint32_t policy_rate(const struct policy *policy, int64_t pace);
  * driver. */
 double policy_traced_cost(const struct policy *policy, int64_t call_time);
 
-/* The same for a graph's node, for a launch under light tracing, and once full tracing has been on.
- */
+/* The same under light tracing, besides samples. */
+double policy_light_cost(const struct policy *policy);
+
+/* The same for a graph's node, and what full tracing leaves behind on each launch. */
 #define NODE_COST 250
-#define LIGHT_COST 100
 #define LINGERING_COST 700
 
 /* For each driver call that PC sampling has to follow. */

@@ -6,6 +6,7 @@
  * It also serves as a libcupti from the future. DRIVER_VERSION sets what it says that it is.
  */
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -86,7 +87,8 @@ static int64_t enqueue(struct stream *handle, int64_t length)
     struct stream *stream = find(handle);
     pthread_mutex_lock(&lock);
     int64_t time = now();
-    time = stream->idle_from = (stream->idle_from > time ? stream->idle_from : time) + length;
+    time = (stream->idle_from > time ? stream->idle_from : time) + length;
+    stream->idle_from = time;
     all_idle_from = time > all_idle_from ? time : all_idle_from;
     pthread_mutex_unlock(&lock);
     return time;
@@ -146,7 +148,7 @@ ENTRY(cuLaunchKernel, (const char *name, int a, int b, int c, int d, int e, int 
       launch(name, shared, stream))
 ENTRY(cuCtxSynchronize, (void), await(fault_time ? fault_time : all_idle_from))
 ENTRY(cuStreamSynchronize, (void *stream), await(find(stream)->idle_from))
-ENTRY(cuStreamDestroy_v2, (struct stream *stream), !(stream->destroyed = true))
+ENTRY(cuStreamDestroy_v2, (struct stream *stream), atomic_exchange(&stream->destroyed, true))
 ENTRY(cuCtxDestroy_v2, (void), (end_context(), 0))
 ENTRY(cuMemAlloc_v2, (uint64_t *out), (*out = ++last_id, 0))
 ENTRY(cuMemCreate, (uint64_t *out), (*out = ++last_id, 0))

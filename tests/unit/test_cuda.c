@@ -123,6 +123,9 @@ static void auto_goes_to_full_only_for_a_settled_job_that_it_fits(void)
     g_assert_true(full_after(&policy, 1, 30000, 0.3));
     g_assert_false(full_after(&policy, 1, 30000, 0.3));
     g_assert_true(full_after(&policy, 3, 500, 0.2));
+    double seldom = policy_light_cost(&policy);
+    full_after(&policy, 1, 300000, 0.3);
+    g_assert_cmpfloat(policy_light_cost(&policy), <, seldom);
 }
 
 static pid_t impostor(void)
