@@ -1,0 +1,32 @@
+# The Vulkan example, and the programs that the layer is tested and measured on.
+
+GLSLANG ?= glslangValidator
+
+VULKAN_EXAMPLE := $(BUILD)/examples/renderer
+VULKAN_TESTS := $(addprefix $(BUILD)/tests/vulkan/,cases)
+VULKAN_BENCH := $(BUILD)/bench/vulkan_frames
+
+shaders_in = $(patsubst $(1)/%,$(BUILD)/shaders/%.h,$(wildcard $(addprefix $(1)/*.,comp frag rgen vert)))
+VULKAN_SHADERS := $(call shaders_in,examples/vulkan) $(call shaders_in,tests/vulkan)
+
+VULKAN_HELPER := $(addprefix examples/vulkan/,commands.c device.c pipelines.c resources.c helper.h)
+VULKAN_WORKLOAD := $(VULKAN_HELPER) $(addprefix tests/vulkan/,workload.c workload.h) \
+	tests/programs/scenario.h $(call shaders_in,tests/vulkan)
+VULKAN_COMPILE = mkdir -p $(@D) && $(CC) -std=gnu11 -D_GNU_SOURCE -DZONETOP_DISABLE -I. -I$(BUILD) \
+	$(USER_FLAGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) $(filter %.c,$^) -o $@
+SHADER_COMPILE = mkdir -p $(@D) && $(GLSLANG) -V --quiet --vn $(subst .,_,$*) $< -o $@ \
+	$(if $(filter %.rgen,$<),--target-env vulkan1.2)
+
+$(BUILD)/shaders/%.h: examples/vulkan/%
+	$(SHADER_COMPILE)
+
+$(BUILD)/shaders/%.h: tests/vulkan/%
+	$(SHADER_COMPILE)
+
+$(VULKAN_EXAMPLE): examples/vulkan/renderer.c $(VULKAN_HELPER) $(call shaders_in,examples/vulkan)
+	$(VULKAN_COMPILE) -lvulkan
+
+# The tally's macros must reach the shared code too.
+$(BUILD)/tests/vulkan/cases: $(wildcard tests/vulkan/cases*.[ch] tests/vulkan/tally.[ch]) \
+		tests/vulkan/poison.h $(VULKAN_WORKLOAD)
+	$(VULKAN_COMPILE) -include tests/vulkan/tally.h -lvulkan
