@@ -72,15 +72,16 @@ void end_label(VkCommandBuffer commands)
 void bind_pipeline(VkCommandBuffer commands, VkPipelineBindPoint point, VkPipeline pipeline,
                    VkDescriptorSet set)
 {
+    struct layout layout = point == VK_PIPELINE_BIND_POINT_GRAPHICS ? gpu.graphics : gpu.compute;
     vkCmdBindPipeline(commands, point, pipeline);
     if (set)
-        vkCmdBindDescriptorSets(commands, point, gpu.layout, 0, 1, &set, 0, NULL);
+        vkCmdBindDescriptorSets(commands, point, layout.handle, 0, 1, &set, 0, NULL);
 }
 
-void push(VkCommandBuffer commands, uint32_t first, uint32_t second)
+void push(VkCommandBuffer commands, struct layout layout, uint32_t first, uint32_t second)
 {
     uint32_t words[] = {first, second};
-    vkCmdPushConstants(commands, gpu.layout, VK_SHADER_STAGE_ALL, 0, sizeof words, words);
+    vkCmdPushConstants(commands, layout.handle, layout.stages, 0, sizeof words, words);
 }
 
 void barrier(VkCommandBuffer commands)

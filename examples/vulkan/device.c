@@ -83,6 +83,19 @@ uint32_t find_family(VkQueueFlags wanted, VkQueueFlags unwanted)
     return NO_FAMILY;
 }
 
+/* Lavapipe 22 crashes at a query if constants were pushed to a stage that has no pipeline. */
+static struct layout create_layout(VkShaderStageFlags stages)
+{
+    struct layout layout = {.stages = stages};
+    VkPushConstantRange range = {stages, 0, 2 * sizeof(uint32_t)};
+    VkPipelineLayoutCreateInfo info = {TYPE(PIPELINE_LAYOUT_CREATE_INFO), .setLayoutCount = 1,
+                                       .pSetLayouts = &gpu.set_layout, .pushConstantRangeCount = 1,
+                                       .pPushConstantRanges = &range};
+    CHECK(vkCreatePipelineLayout(gpu.device, &info, NULL, &layout.handle));
+    KEEP(PIPELINE_LAYOUT, layout.handle, NULL);
+    return layout;
+}
+
 static void create_layouts(void)
 {
     VkDescriptorSetLayoutBinding bindings[] = {
@@ -91,11 +104,9 @@ static void create_layouts(void)
     VkDescriptorSetLayoutCreateInfo set = {TYPE(DESCRIPTOR_SET_LAYOUT_CREATE_INFO),
                                            .bindingCount = COUNT(bindings), .pBindings = bindings};
     CHECK(vkCreateDescriptorSetLayout(gpu.device, &set, NULL, &gpu.set_layout));
-    VkPushConstantRange range = {VK_SHADER_STAGE_ALL, 0, 2 * sizeof(uint32_t)};
-    VkPipelineLayoutCreateInfo layout = {
-        TYPE(PIPELINE_LAYOUT_CREATE_INFO), .setLayoutCount = 1, .pSetLayouts = &gpu.set_layout,
-        .pushConstantRangeCount = 1, .pPushConstantRanges = &range};
-    CHECK(vkCreatePipelineLayout(gpu.device, &layout, NULL, &gpu.layout));
+    KEEP(DESCRIPTOR_SET_LAYOUT, gpu.set_layout, NULL);
+    gpu.graphics = create_layout(VK_SHADER_STAGE_VERTEX_BIT | VK_SHADER_STAGE_FRAGMENT_BIT);
+    gpu.compute = create_layout(VK_SHADER_STAGE_COMPUTE_BIT);
 }
 
 void open_device(VkDeviceCreateInfo wishes)
@@ -146,6 +157,7 @@ static void destroy(VkObjectType type, void *handle)
         X(BUFFER, vkDestroyBuffer)
         X(COMMAND_POOL, vkDestroyCommandPool)
         X(DESCRIPTOR_POOL, vkDestroyDescriptorPool)
+        X(DESCRIPTOR_SET_LAYOUT, vkDestroyDescriptorSetLayout)
         X(DEVICE_MEMORY, vkFreeMemory)
         X(EVENT, vkDestroyEvent)
         X(FENCE, vkDestroyFence)
@@ -153,6 +165,7 @@ static void destroy(VkObjectType type, void *handle)
         X(IMAGE, vkDestroyImage)
         X(IMAGE_VIEW, vkDestroyImageView)
         X(PIPELINE, vkDestroyPipeline)
+        X(PIPELINE_LAYOUT, vkDestroyPipelineLayout)
         X(QUERY_POOL, vkDestroyQueryPool)
         X(RENDER_PASS, vkDestroyRenderPass)
         X(SEMAPHORE, vkDestroySemaphore)
@@ -166,8 +179,6 @@ void close_gpu(void)
     CHECK(vkDeviceWaitIdle(gpu.device));
     for (; kept_count; kept_count--)
         destroy(kept[kept_count - 1].type, kept[kept_count - 1].handle);
-    vkDestroyPipelineLayout(gpu.device, gpu.layout, NULL);
-    vkDestroyDescriptorSetLayout(gpu.device, gpu.set_layout, NULL);
     vkDestroyDevice(gpu.device, NULL);
     vkDestroyInstance(gpu.instance, NULL);
     gpu = (struct gpu){0};

@@ -1,6 +1,6 @@
 /*
  * Just enough Vulkan for headless programs. One device is open at a time, and it owns all that is
- * created here. Every pipeline has the same layout: a storage buffer, a storage image and two words
+ * created here. Every pipeline has the same inputs: a storage buffer, a storage image and two words
  * of push constants. Images rest in the general layout. Any error ends the program.
  */
 #ifndef EXAMPLES_VULKAN_HELPER_H
@@ -23,6 +23,11 @@
 #define ON_HOST (VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT)
 #define NO_FAMILY UINT32_MAX
 
+struct layout {
+    VkPipelineLayout handle;
+    VkShaderStageFlags stages; /* Those that see the push constants. */
+};
+
 struct gpu {
     VkInstance instance;
     VkPhysicalDevice physical;
@@ -33,7 +38,7 @@ struct gpu {
     VkQueue queue, second_queue; /* The second is null if the family has only one. */
     VkCommandPool pool;
     VkDescriptorSetLayout set_layout;
-    VkPipelineLayout layout;
+    struct layout graphics, compute;
     PFN_vkSetDebugUtilsObjectNameEXT set_name;
     PFN_vkCmdBeginDebugUtilsLabelEXT begin_label;
     PFN_vkCmdEndDebugUtilsLabelEXT end_label;
@@ -106,7 +111,7 @@ void begin_label(VkCommandBuffer commands, const char *name);
 void end_label(VkCommandBuffer commands);
 void bind_pipeline(VkCommandBuffer commands, VkPipelineBindPoint point, VkPipeline pipeline,
                    VkDescriptorSet set);
-void push(VkCommandBuffer commands, uint32_t first, uint32_t second);
+void push(VkCommandBuffer commands, struct layout layout, uint32_t first, uint32_t second);
 void barrier(VkCommandBuffer commands); /* Orders everything, and shows writes to the host. */
 VkBufferImageCopy whole_image(struct image image);
 void download(VkCommandBuffer commands, struct image image, struct buffer buffer);

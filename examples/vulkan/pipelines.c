@@ -85,7 +85,8 @@ VkPipelineShaderStageCreateInfo create_stage(VkShaderStageFlagBits stage, struct
 
 VkPipeline create_compute(const char *name, struct shader shader)
 {
-    VkComputePipelineCreateInfo info = {TYPE(COMPUTE_PIPELINE_CREATE_INFO), .layout = gpu.layout,
+    VkComputePipelineCreateInfo info = {TYPE(COMPUTE_PIPELINE_CREATE_INFO),
+                                        .layout = gpu.compute.handle,
                                         .stage = create_stage(VK_SHADER_STAGE_COMPUTE_BIT, shader)};
     VkPipeline pipeline;
     CHECK(vkCreateComputePipelines(gpu.device, VK_NULL_HANDLE, 1, &info, NULL, &pipeline));
@@ -132,7 +133,7 @@ VkPipeline create_graphics(const char *name, const struct pass *pass, uint32_t s
                                          .pRasterizationState = &raster,
                                          .pMultisampleState = &samples,
                                          .pColorBlendState = &blend,
-                                         .layout = gpu.layout,
+                                         .layout = gpu.graphics.handle,
                                          .renderPass = pass->begin.renderPass,
                                          .subpass = subpass};
     VkPipeline pipeline;

@@ -23,7 +23,7 @@ enum {
     SWARMS = 32,
     SIDE = 256,
     SHADOW_SIDE = 128,
-    STEPS = 100
+    STEPS = 500
 };
 
 static struct buffer readback;
@@ -52,7 +52,8 @@ static void record(VkCommandBuffer commands, uint32_t frame)
 {
     begin_label(commands, "simulate");
     bind_pipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, particles, scene_set);
-    push(commands, frame, frame % 50 == 49 ? 20 * STEPS : STEPS); /* A hitch to look for. */
+    bool hitch = frame % 50 == 49;
+    push(commands, gpu.compute, frame, hitch ? 20 * STEPS : STEPS);
     vkCmdDispatch(commands, PARTICLES / 64, 1, 1);
     end_label(commands);
     barrier(commands);

@@ -49,7 +49,7 @@ static VkPipeline create_ray_pipeline(const char *name)
                                               .groupCount = 1,
                                               .pGroups = &group,
                                               .maxPipelineRayRecursionDepth = 1,
-                                              .layout = gpu.layout};
+                                              .layout = gpu.compute.handle};
     VkPipeline pipeline;
     CHECK(DEVICE_FUNCTION(vkCreateRayTracingPipelinesKHR)(
         gpu.device, VK_NULL_HANDLE, VK_NULL_HANDLE, 1, &info, NULL, &pipeline));

@@ -3,7 +3,7 @@
 GLSLANG ?= glslangValidator
 
 VULKAN_EXAMPLE := $(BUILD)/examples/renderer
-VULKAN_TESTS := $(addprefix $(BUILD)/tests/vulkan/,cases)
+VULKAN_TESTS := $(addprefix $(BUILD)/tests/vulkan/,cases test_layer.so test_layer.json)
 VULKAN_BENCH := $(BUILD)/bench/vulkan_frames
 
 shaders_in = $(patsubst $(1)/%,$(BUILD)/shaders/%.h,$(wildcard $(addprefix $(1)/*.,comp frag rgen vert)))
@@ -30,3 +30,12 @@ $(VULKAN_EXAMPLE): examples/vulkan/renderer.c $(VULKAN_HELPER) $(call shaders_in
 $(BUILD)/tests/vulkan/cases: $(wildcard tests/vulkan/cases*.[ch] tests/vulkan/tally.[ch]) \
 		tests/vulkan/poison.h $(VULKAN_WORKLOAD)
 	$(VULKAN_COMPILE) -include tests/vulkan/tally.h -lvulkan
+
+$(BUILD)/tests/vulkan/test_layer.so: $(wildcard tests/vulkan/layer*.[ch]) tests/vulkan/poison.h
+	$(VULKAN_COMPILE) -fPIC -shared -fvisibility=hidden -Wl,-z,defs
+
+$(BUILD)/tests/vulkan/test_layer.json: tests/vulkan/test_layer.json
+	install -D -m 644 $< $@
+
+$(VULKAN_BENCH): bench/vulkan_frames.c $(VULKAN_WORKLOAD)
+	$(VULKAN_COMPILE) -lvulkan

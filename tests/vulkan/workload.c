@@ -34,13 +34,13 @@ VkPipeline graphics_pipeline(const char *name, const struct pass *pass, uint32_t
 void bind_compute(VkCommandBuffer commands, VkPipeline pipeline, uint32_t rounds)
 {
     bind_pipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline, workload.set);
-    push(commands, rounds, 0);
+    push(commands, gpu.compute, rounds, 0);
 }
 
 void bind_graphics(VkCommandBuffer commands, VkPipeline pipeline, uint32_t rounds)
 {
     bind_pipeline(commands, VK_PIPELINE_BIND_POINT_GRAPHICS, pipeline, VK_NULL_HANDLE);
-    push(commands, rounds, 0);
+    push(commands, gpu.graphics, rounds, 0);
 }
 
 void dispatch(VkCommandBuffer commands, VkPipeline pipeline)
@@ -54,7 +54,7 @@ void draw(VkCommandBuffer commands, VkPipeline pipeline, uint32_t count)
 {
     bind_pipeline(commands, VK_PIPELINE_BIND_POINT_GRAPHICS, pipeline, VK_NULL_HANDLE);
     for (uint32_t i = 0; i < count; i++) {
-        push(commands, 0, i);
+        push(commands, gpu.graphics, 0, i);
         vkCmdDraw(commands, 3, 1, 0, 0);
     }
 }
