@@ -114,10 +114,6 @@ static VkResult hook_CreateDevice(VkPhysicalDevice physical, const VkDeviceCreat
         instance->handle, "vkCreateDevice");
     link->u.pLayerInfo = link->u.pLayerInfo->pNext;
 
-    /* This stays in the chain, which may be read-only. Lavapipe skips what it does not know. */
-    const VkPhysicalDeviceFaultFeaturesEXT *fault =
-        find_in_chain(info->pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FAULT_FEATURES_EXT);
-    device.fault_feature = fault && fault->deviceFault;
     const char *real[info->enabledExtensionCount + 1];
     VkDeviceCreateInfo stripped = *info;
     stripped.enabledExtensionCount = 0;
@@ -129,7 +125,19 @@ static VkResult hook_CreateDevice(VkPhysicalDevice physical, const VkDeviceCreat
         else
             device.enabled[imitation] = true;
     }
+
+    /* Its neighbours in the chain may be read-only, so it is emptied for now, not unlinked. */
+    VkPhysicalDeviceFaultFeaturesEXT asked = {0};
+    VkPhysicalDeviceFaultFeaturesEXT *fault =
+        find_in_chain(info->pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FAULT_FEATURES_EXT);
+    if (fault && device.enabled[FAULT]) {
+        asked = *fault;
+        fault->deviceFault = fault->deviceFaultVendorBinary = VK_FALSE;
+    }
     VkResult result = create(physical, &stripped, allocator, handle);
+    if (fault && device.enabled[FAULT])
+        *fault = asked;
+    device.fault_feature = asked.deviceFault;
     if (result != VK_SUCCESS)
         return result;
     device.handle = *handle;
