@@ -33,32 +33,42 @@ VIEWER_LIBS = $(shell $(PKG_CONFIG) --libs $(VIEWER_PACKAGES)) -liberty -lm -ldl
 CUPTI_HEADER := $(firstword $(wildcard $(CUDA_HOME)/include/cupti.h $(CUDA_HOME)/extras/CUPTI/include/cupti.h))
 CUDA_FLAGS := -isystem $(CUDA_HOME)/include -isystem $(dir $(CUPTI_HEADER))
 
+HAS_VULKAN := $(shell $(PKG_CONFIG) --atleast-version=1.3.239 vulkan 2>/dev/null && \
+	$(CC) $(CPPFLAGS) -include renderdoc_app.h -E -x c /dev/null >/dev/null 2>&1 && echo yes)
+GLSLANG := $(if $(HAS_VULKAN),$(shell command -v glslangValidator))
+
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
 # The client has only the publisher's half of the transport.
-VIEWER_TRANSPORT := transport/decoder.c transport/link.c
+VIEWER_TRANSPORT := transport/arguments.c transport/decoder.c transport/link.c
 CLIENT_CORE := $(filter-out libclient/load.c libclient/publisher/main.c $(VIEWER_TRANSPORT), \
 	$(wildcard libclient/*.c libclient/publisher/*.c transport/*.c))
 CLIENT_OBJECTS := $(call objects,$(CLIENT_CORE) libclient/load.c)
 TRACE_OBJECTS := $(call objects,$(wildcard trace/*.c) $(filter-out transport/server.c,$(wildcard transport/*.c)))
 TUI_OBJECTS := $(call objects,$(wildcard tui/*.c tui/screen/*.c gpu/nvml/*.c))
-CUDA_OBJECTS := $(call objects,$(wildcard gpu/cuda/*.c))
+CUDA_OBJECTS := $(call objects,$(wildcard gpu/cuda/*.c) gpu/module.c)
+VULKAN_OBJECTS := $(call objects,$(wildcard gpu/vulkan/*.c) gpu/module.c transport/arguments.c)
 
 COMMAND := $(BUILD)/bin/zonetop
 SHARED := $(BUILD)/lib/$(SONAME)
 STATIC := $(BUILD)/lib/libzonetop.a
 PUBLISHER := $(BUILD)/lib/zonetop/zonetop-publisher
 CUDA_MODULE := $(if $(CUPTI_HEADER),$(BUILD)/lib/zonetop/libzonetop-cuda.so)
+VULKAN_MODULE := $(if $(HAS_VULKAN),$(addprefix $(BUILD)/lib/zonetop/,libzonetop-vulkan.so zonetop.json))
 EXAMPLE := $(BUILD)/examples/pipeline
+RENDERER := $(if $(GLSLANG),$(BUILD)/examples/renderer)
 
 # For programs one folder below $(BUILD) that use the client as any user would.
 USER_FLAGS := -Ilibclient/include -Wall -Wextra $(WERROR) -pthread
 USER_LIBS := -L$(BUILD)/lib -lzonetop -Wl,-rpath,'$$ORIGIN/../lib'
 
-.PHONY: all client help demo test check check-gpu lint install uninstall dist clean
+.PHONY: all client help demo watch-examples test check check-gpu lint install uninstall dist clean
 .DELETE_ON_ERROR:
 
-all: $(COMMAND) client $(CUDA_MODULE) $(EXAMPLE)
+all: $(COMMAND) client $(CUDA_MODULE) $(VULKAN_MODULE) $(EXAMPLE) $(RENDERER)
+ifndef HAS_VULKAN
+	@echo "Built without Vulkan tracing: it needs the headers of Vulkan 1.3.239 or later, and renderdoc_app.h."
+endif
 ifndef CUPTI_HEADER
 	@echo "Built without CUDA tracing: there is no cupti.h under CUDA_HOME ($(CUDA_HOME))."
 endif
@@ -78,6 +88,7 @@ help:
 
 $(BUILD)/obj/trace/%.o $(BUILD)/obj/tui/%.o $(BUILD)/obj/gpu/nvml/%.o: PART_FLAGS = $(VIEWER_FLAGS)
 $(BUILD)/obj/libclient/%.o $(BUILD)/obj/transport/%.o: PART_FLAGS = -fPIC -fvisibility=hidden
+$(BUILD)/obj/gpu/module.o $(BUILD)/obj/gpu/vulkan/%.o: PART_FLAGS = -fPIC -fvisibility=hidden -I$(BUILD)
 $(BUILD)/obj/gpu/cuda/%.o: PART_FLAGS = -fPIC -fvisibility=hidden $(CUDA_FLAGS)
 
 $(BUILD)/obj/%.o: %.c $(BUILD)/flags
@@ -113,8 +124,19 @@ $(PUBLISHER): $(call objects,$(CLIENT_CORE) libclient/publisher/main.c)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ -ldl -pthread -o $@
 
 $(BUILD)/lib/zonetop/libzonetop-cuda.so: $(CUDA_OBJECTS)
+$(BUILD)/lib/zonetop/libzonetop-vulkan.so: $(VULKAN_OBJECTS)
+$(BUILD)/lib/zonetop/libzonetop-%.so:
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,nodelete,-z,now,-z,defs $^ -ldl -pthread -o $@
+
+$(BUILD)/lib/zonetop/zonetop.json: gpu/vulkan/zonetop.json
+	install -D -m 644 $< $@
+
+$(BUILD)/obj/gpu/vulkan/formats.o: $(BUILD)/format_names.h
+$(BUILD)/format_names.h:
+	@mkdir -p $(@D)
+	echo '#include <vulkan/vulkan_core.h>' | $(CC) $(CPPFLAGS) -E - | \
+		sed -n 's/^ *VK_FORMAT_\([A-Z0-9x_]*\) = \([0-9][0-9]*\),/{\2, "\1"},/p' >$@
 
 $(EXAMPLE): examples/pipeline.c $(SHARED)
 	@mkdir -p $(@D)
@@ -123,7 +145,10 @@ $(EXAMPLE): examples/pipeline.c $(SHARED)
 demo:
 	@packaging/install-packages build
 	@$(MAKE) -s $(JOBS) all
-	@$(COMMAND) run -- $(EXAMPLE) || test $$? = 143 # stopped from the view
+	@$(MAKE) -s watch-examples
+
+watch-examples:
+	@$(COMMAND) run -- sh -c '$(if $(RENDERER),$(RENDERER) &) exec $(EXAMPLE)' || test $$? = 143 # stopped from the view
 
 test:
 	@packaging/install-packages build test
@@ -132,5 +157,5 @@ test:
 clean:
 	rm -rf $(BUILD)
 
-include tests/tests.mk bench/bench.mk packaging/packaging.mk
+include tests/vulkan/vulkan.mk tests/tests.mk bench/bench.mk packaging/packaging.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -47,12 +47,14 @@ static bool settings(struct settings *in_force)
     return mapping.header->card.watched;
 }
 
-static void status(const uint32_t field[GPU_STATUS_FIELDS], uint64_t cost)
+static void status(enum gpu_api api, const uint32_t field[GPU_STATUS_FIELDS], uint64_t cost)
 {
     if (!track_get())
         return;
-    for (int i = 0; i < GPU_STATUS_FIELDS; i++)
-        mapping.header->gpu_status[i] = field[i];
+    _Atomic uint32_t *shown = mapping.header->gpu_status;
+    uint32_t others = atomic_fetch_or(&shown[STATUS_GPU_APIS - STATUS_GPU_STATE], 1U << api);
+    for (int i = 0; !(others % (1U << api)) && i < STATUS_GPU_APIS - STATUS_GPU_STATE; i++)
+        shown[i] = field[i];
     mapping.header->hooks += cost;
 }
 
@@ -65,11 +67,13 @@ static void notice(const char *text)
     process_unlock(&guard);
 }
 
+static vulkan_zone *_Atomic layer_zone;
+
 static const struct backend own = {.version = VERSION,
                                    .site = sites_find,
+                                   .site_name = sites_name,
                                    .begin = zones_begin,
                                    .end = end,
-
                                    .value = zt_value,
                                    .record = records_write,
                                    .current = current,
@@ -78,7 +82,8 @@ static const struct backend own = {.version = VERSION,
                                    .settings = settings,
                                    .status = status,
                                    .notice = notice,
-                                   .attach_nvtx = nvtx_attach};
+                                   .attach_nvtx = nvtx_attach,
+                                   .vulkan_zone = &layer_zone};
 
 const struct backend *zt_backend(const struct backend *offer)
 {

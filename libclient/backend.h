@@ -44,9 +44,13 @@ static inline bool backend_try_submit(struct zt_track *track, uint64_t ticks,
 
 typedef const void *nvtx_exports(uint32_t table);
 
+/* What the Vulkan layer does for ZT_VK_BEGIN and ZT_VK_END. With no name, it ends a zone. */
+typedef void vulkan_zone(void *command_buffer, const char *name, const char *file, uint32_t line);
+
 struct backend {
     const char *version;
     uint32_t (*site)(enum site_kind kind, const char *name, const char *file, uint32_t line);
+    const char *(*site_name)(uint32_t site);
     zt_zone (*begin)(uint32_t site);
     void (*end)(zt_zone zone);
     void (*value)(double value); /* as ZT_VALUE */
@@ -63,12 +67,14 @@ struct backend {
     /* Those in force. Returns whether anybody is watching. */
     bool (*settings)(struct settings *settings);
 
-    /* Takes the fields from STATUS_GPU_STATE on, and nanoseconds to add to the overhead. */
-    void (*status)(const uint32_t field[GPU_STATUS_FIELDS], uint64_t cost);
+    /* Takes the fields from STATUS_GPU_STATE on, and nanoseconds to add to the overhead. Of several
+     * APIs, the first speaks for all. */
+    void (*status)(enum gpu_api api, const uint32_t field[GPU_STATUS_FIELDS], uint64_t cost);
 
     /* Tells viewers why something is not being recorded. */
     void (*notice)(const char *text);
     int (*attach_nvtx)(nvtx_exports *exports);
+    vulkan_zone *_Atomic *vulkan_zone;
 };
 
 /* The table that modules are to use. An `offer` of the same version becomes that, if it comes

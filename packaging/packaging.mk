@@ -10,11 +10,11 @@ PC_RPATH := $(if $(filter /usr,$(PREFIX)),,-Wl,-rpath,$${libdir})
 
 install: all
 	install -D -t '$(DESTDIR)$(BINDIR)' $(COMMAND)
-	install -D -t '$(DESTDIR)$(LIBDIR)/zonetop' $(PUBLISHER) $(CUDA_MODULE)
+	install -D -t '$(DESTDIR)$(LIBDIR)/zonetop' $(PUBLISHER) $(CUDA_MODULE) $(VULKAN_MODULE)
 	install -m 644 -t '$(DESTDIR)$(LIBDIR)' $(SHARED) $(STATIC)
 	ln -sf $(SONAME) '$(DESTDIR)$(LIBDIR)/libzonetop.so'
 	install -D -m 644 -t '$(DESTDIR)$(INCLUDEDIR)' libclient/include/zonetop.h
-	install -D -m 644 -t '$(DESTDIR)$(INCLUDEDIR)/zonetop' libclient/include/zonetop/inline.h
+	install -D -m 644 -t '$(DESTDIR)$(INCLUDEDIR)/zonetop' $(wildcard libclient/include/zonetop/*.h)
 	install -d '$(DESTDIR)$(LIBDIR)/pkgconfig'
 	sed -e 's|@LIBDIR@|$(PC_LIBDIR)|' -e 's|@INCLUDEDIR@|$(PC_INCLUDEDIR)|' \
 		-e 's|@VERSION@|$(VERSION)|' -e 's|@RPATH@|$(PC_RPATH)|' \

@@ -61,28 +61,30 @@ $(BUILD)/tests/gpu/workloads-shared: tests/gpu/workloads.cu $(SHARED)
 $(BUILD)/tests/gpu/bound_%: examples/bound_%.cu
 	$(NVCC_COMPILE)
 
-$(BUILD)/tests/gpu/bare_cupti.so: tests/gpu/bare_cupti.c $(BUILD)/obj/gpu/cuda/api.o
+$(BUILD)/tests/gpu/bare_cupti.so: tests/gpu/bare_cupti.c $(call objects,gpu/cuda/api.c gpu/module.c)
 	@mkdir -p $(@D)
 	$(CC) $(OWN_FLAGS) $(CUDA_FLAGS) $(CFLAGS) $(LDFLAGS) -fPIC -shared $^ -ldl -o $@
 
-check: all $(UNIT_TESTS) $(TEST_PROGRAMS) $(CUDA_TESTS) $(STAND_INS)
+check: all $(UNIT_TESTS) $(TEST_PROGRAMS) $(CUDA_TESTS) $(STAND_INS) $(if $(GLSLANG),$(VULKAN_TESTS))
 	ZONETOP_ROOT=$(abspath $(BUILD)) $(PYTHON) -m pytest $(PYTEST_FLAGS)
 
 check-gpu: all $(GPU_PROGRAMS)
 	ZONETOP_ROOT=$(abspath $(BUILD)) python3 -m unittest discover -v -s tests/gpu $(UNITTEST_FLAGS)
 
 sources = $(shell find bench examples gpu libclient tests trace transport tui -name $(1))
-TIDY_SOURCES = $(filter-out tests/gpu/nvml_layout.c $(if $(CUPTI_HEADER),,gpu/cuda/% bench/nvtx.c $(CUDA_TEST_SOURCES)),$(call sources,'*.c'))
+TIDY_SOURCES = $(filter-out tests/gpu/nvml_layout.c $(if $(CUPTI_HEADER),,gpu/cuda/% bench/nvtx.c $(CUDA_TEST_SOURCES)), \
+	$(call sources,'*.c'))
 
 lint:
 	@packaging/install-packages build lint
 	clang-format --dry-run --Werror $(call sources,'*.[ch]') $(call sources,'*.cu')
 	$(MAKE) -s $(JOBS) all BUILD=$(BUILD)/lint WERROR=-Werror
-	$(MAKE) -s -k $(JOBS) $(addprefix tidy/,$(TIDY_SOURCES))
+	$(MAKE) -s -k $(JOBS) BUILD=$(BUILD)/lint $(addprefix tidy/,$(TIDY_SOURCES))
 	shellcheck .ci/run packaging/install-packages packaging/bundle-libraries
 	$(PYTHON) -m flake8 $(call sources,'*.py')
 	$(PYTHON) -m mypy
 	mandoc -Tlint -Wwarning $(wildcard man/*)
 
-tidy/%: FORCE
-	clang-tidy --quiet $* -- $(OWN_FLAGS) -fno-caret-diagnostics $(VIEWER_FLAGS) $(if $(CUPTI_HEADER),$(CUDA_FLAGS))
+.SECONDARY: $(VULKAN_SHADERS)
+tidy/%: $(VULKAN_SHADERS) $(BUILD)/format_names.h FORCE
+	clang-tidy --quiet $* -- $(OWN_FLAGS) -I$(BUILD) -fno-caret-diagnostics $(VIEWER_FLAGS) $(if $(CUPTI_HEADER),$(CUDA_FLAGS))

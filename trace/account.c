@@ -141,6 +141,30 @@ void account_item(struct trace *trace, const struct walk *walk, const struct spa
     }
 }
 
+/* A label that is cut into pieces is one call, whose length is known at the last. */
+void account_action(struct trace *trace, const struct walk *walk, const struct span *span)
+{
+    const struct record *action = walk->record;
+    uint64_t flags = action->field[GPU_FLAGS];
+    uint64_t earlier = flags & ACTION_CONTINUED ? action->field[ACTION_EARLIER] : 1;
+    struct figures *figures = tally_figures(trace->current, span->series);
+    double length = (double)(span->end - span->start);
+    credit(trace, figures, span, !(flags & ACTION_CONTINUED), (struct times){.exact = length});
+    if (earlier && !(flags & ACTION_CUT))
+        add_length(figures, length + (double)MIN(earlier - 1, TIME_LIMIT), 1);
+    figures->sums.gpu += (double)action->field[GPU_BYTES];
+    figures->sums.gpu_flags |= flags;
+    for (size_t i = 0; i < counter_count(action); i++) {
+        uint64_t value;
+        uint32_t name = walk_counter(walk, action, i, &value)->name;
+        shares_add(&trace->current->shares,
+                   (struct share){TOPIC_COUNTER, span->series, NONE, name, (double)value, false});
+    }
+    if (counter_count(action))
+        shares_add(&trace->current->shares,
+                   (struct share){TOPIC_COUNTER, span->series, NONE, NONE, 1, false});
+}
+
 void account_span(struct trace *trace, const struct span *span, double bias)
 {
     struct figures *figures = tally_figures(trace->current, span->series);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "trace/history.h"
 #include "trace/tables.h"
 
 #define NODE_LIMIT (1U << 24)
@@ -93,13 +94,37 @@ static void add_stall(const struct walk *walk, const uint64_t *field)
                               .value = (double)field[STALL_SAMPLES]});
 }
 
+/* A process's work is settled as far as that of every API in use is. */
+static void add_settled(const struct walk *walk, struct process *process, const uint64_t *field)
+{
+    if (field[SETTLED_API] >= GPU_API_LIMIT)
+        return;
+    process->is.settled_by[field[SETTLED_API]] =
+        field[SETTLED_BEFORE] ? walk_time(walk, field[SETTLED_BEFORE]) : 0;
+    int64_t settled = INT64_MAX;
+    for (int api = 0; api < GPU_API_LIMIT; api++)
+        settled = process->is.settled_by[api] ? MIN(settled, process->is.settled_by[api]) : settled;
+    process->is.settled = settled == INT64_MAX ? process->is.settled : settled;
+}
+
+/* So that it can be found by when it was submitted, even if it was not timed. */
+static void keep_action(const struct walk *walk, const struct record *record)
+{
+    uint32_t queue = walk->trace->history ? walk_queue(walk, record) : NONE;
+    if (queue != NONE)
+        history_add_moment(walk->trace->history, trace_queue(walk->trace, queue)->is.lane,
+                           walk_time(walk, record->field[GPU_SUBMITTED]));
+}
+
 void gpu_add_record(const struct walk *walk, const struct record *record)
 {
     struct process *process = trace_process(walk->trace, walk->source->is.process);
     if (record->kind == RECORD_GPU_SUBMIT) {
         add_submission(walk, record);
     } else if (record->kind == RECORD_GPU_SETTLED) {
-        process->is.settled = walk_time(walk, record->field[SETTLED_BEFORE]);
+        add_settled(walk, process, record->field);
+    } else if (record->kind == RECORD_GPU_ACTION) {
+        keep_action(walk, record);
     } else if (record->kind == RECORD_GPU_DONE) {
         add_done(walk, record);
     } else if (record->kind == RECORD_GPU_STALL) {

@@ -42,22 +42,44 @@ static double known(uint64_t value, double scale)
     return value ? (double)value * scale : NAN;
 }
 
+const char *gpu_stats_class(uint64_t flags)
+{
+    static const char *const words[CLASS_LIMIT] = {[CLASS_SUBMISSION] = "submission",
+                                                   [CLASS_BUFFER] = "buffer",
+                                                   [CLASS_LABEL] = "label",
+                                                   [CLASS_PASS] = "pass",
+                                                   [CLASS_PIPELINE] = "graphics",
+                                                   [CLASS_DRAW] = "draw",
+                                                   [CLASS_DISPATCH] = "compute",
+                                                   [CLASS_RAYS] = "rays",
+                                                   [CLASS_COPY] = "copy",
+                                                   [CLASS_BARRIER] = "barrier"};
+    for (int class = 0; class < CLASS_LIMIT; class ++)
+        if (flags & (uint64_t)ACTION_CLASS << class)
+            return words[class];
+    return flags & GPU_COMMUNICATION ? "communication"
+           : flags & GPU_GRAPH       ? "graph"
+           : flags & GPU_COPY        ? "copy"
+                                     : NULL;
+}
+
 void gpu_stats_describe(struct stats *stats, struct row *row)
 {
     const struct sums *sums = &row->figures->sums;
     const struct shape *shape = &sums->shape;
+    const char *class = gpu_stats_class(sums->gpu_flags);
     row->work = (struct work_figures){
-        .class = sums->gpu_flags & GPU_COMMUNICATION       ? "communication"
-                 : sums->gpu_flags & GPU_GRAPH             ? "graph"
-                 : sums->gpu_flags & GPU_COPY || sums->gpu ? "copy"
-                 : sums->timed                             ? "compute"
-                                                           : NULL,
+        .class = class         ? class
+                 : sums->gpu   ? "copy"
+                 : sums->timed ? "compute"
+                               : NULL,
         .grid = shape->grid ? keep(stats, gpu_stats_extent(shape->grid)) : NULL,
         .block = shape->block ? keep(stats, gpu_stats_extent(shape->block)) : NULL,
         .registers = known(shape->registers, 1),
         .shared = shape->grid ? (double)shape->shared : NAN,
         .occupancy = known(shape->occupancy, 1e-6),
-        .bytes = sums->gpu ? sums->gpu : NAN,
+        .bytes = sums->gpu ? round(sums->gpu * row->count / (double)MAX(sums->timed, 1)) : NAN,
+        .scaled = sums->calls > sums->timed,
         .bandwidth = sums->gpu && sums->total.exact ? sums->gpu * SECOND / sums->total.exact : NAN};
 }
 
@@ -72,20 +94,21 @@ static void add_queues(struct stats *stats, const struct trace *trace, struct ta
         const struct name *device = trace_name(trace, queue->is.device_name);
         double depth_mean = load.area / load.covered;
         double busy_share = load.busy / load.covered;
-        struct queue_row row = {
-            .queue = queue,
-            .process = trace_process(trace, queue->is.process),
-            .name = trace_lane(trace, queue->is.lane)->name,
-            .device_name = device->text,
-            .device = device->is.line,
-            .number = queue->is.number == QUEUE_OTHER ? NAN : (double)queue->is.number,
-            .items = (double)load.items,
-            .busy_share = CLAMP(busy_share, 0, 1),
-            .depth_mean = CLAMP(depth_mean, 0, (double)load.deepest),
-            .depth_most = (double)load.deepest,
-            .wait_median = histogram_quantile(tally_waits(window, index), 0.5),
-            .wait_p99 = histogram_quantile(tally_waits(window, index), 0.99),
-            .estimated = load.assumed};
+        struct queue_row row = {.queue = queue,
+                                .process = trace_process(trace, queue->is.process),
+                                .name = trace_lane(trace, queue->is.lane)->name,
+                                .device_name = device->text,
+                                .device = device->is.line,
+                                .number = queue->is.number == QUEUE_OTHER
+                                              ? NAN
+                                              : (double)(queue->is.number & ~QUEUE_VULKAN),
+                                .items = (double)load.items,
+                                .busy_share = CLAMP(busy_share, 0, 1),
+                                .depth_mean = CLAMP(depth_mean, 0, (double)load.deepest),
+                                .depth_most = (double)load.deepest,
+                                .wait_median = histogram_quantile(tally_waits(window, index), 0.5),
+                                .wait_p99 = histogram_quantile(tally_waits(window, index), 0.99),
+                                .estimated = load.assumed};
         g_array_append_val(stats->queues, row);
     }
 }
@@ -139,7 +162,7 @@ static void add_verdict(struct stats *stats, const struct trace *trace, uint32_t
                               .device = name->is.line};
     const struct share *all = (const struct share *)shares->data;
     for (const struct share *share = all; share < all + shares->len; share++) {
-        if (share->topic == TOPIC_STALL || share->subject != index)
+        if (share->topic >= TOPIC_STALL || share->subject != index)
             continue;
         row.covered += share->value;
         row.shares[share->topic] += share->value;
@@ -158,7 +181,7 @@ static void add_verdict(struct stats *stats, const struct trace *trace, uint32_t
     enum topic bound = find_bound(&row);
     struct idle_row worst = {0};
     for (const struct share *share = all; share < all + shares->len; share++) {
-        if (share->topic < FIRST_IDLE_TOPIC || share->topic == TOPIC_STALL ||
+        if (share->topic < FIRST_IDLE_TOPIC || share->topic >= TOPIC_STALL ||
             share->subject != index)
             continue;
         struct idle_row idle = {
@@ -205,6 +228,52 @@ static void add_stalls(struct stats *stats, const struct trace *trace, const GAr
             .share = share->value / totals[share->subject]};
         g_array_append_val(stats->stalls, row);
     }
+}
+
+static int compare_counters(const void *left, const void *right)
+{
+    const struct counter_row *a = left;
+    const struct counter_row *b = right;
+    return a->work != b->work ? strcmp(a->text, b->text)
+                              : (a->total < b->total) - (a->total > b->total);
+}
+
+static void add_counters(struct stats *stats, const struct trace *trace, const GArray *shares)
+{
+    g_autofree double *calls = NULL;
+    const struct share *all = (const struct share *)shares->data;
+    for (const struct share *share = all; share < all + shares->len; share++) {
+        if (share->topic == TOPIC_COUNTER && share->name == NONE) {
+            calls = calls ? calls : g_new0(double, trace->series->len);
+            calls[share->subject] = share->value;
+        }
+    }
+    for (const struct share *share = all; calls && share < all + shares->len; share++) {
+        if (share->topic != TOPIC_COUNTER || share->name == NONE)
+            continue;
+        const struct series *series = trace_series(trace, share->subject);
+        struct counter_row row = {.process = trace_process(trace, series->is.process),
+                                  .work = trace_name(trace, series->is.name),
+                                  .text = trace_name(trace, series->is.name)->text,
+                                  .counter = trace_name(trace, share->name)->text,
+                                  .total = share->value,
+                                  .calls = calls[share->subject],
+                                  .mean = share->value / calls[share->subject]};
+        g_array_append_val(stats->counters, row);
+    }
+    g_array_sort(stats->counters, compare_counters);
+}
+
+/* By the frames of the same process, or of all; a series that Vulkan marks comes first. */
+static double count_frames(const struct stats *stats, const struct process *process)
+{
+    double counts[2] = {0};
+    for (uint32_t i = 0; i < stats->frames->len; i++) {
+        const struct row *row = &g_array_index(stats->frames, struct row, i);
+        bool own = strcmp(row->text, "present") == 0 || strcmp(row->text, "submit") == 0;
+        counts[own] = row->process == process ? fmax(counts[own], row->count) : counts[own];
+    }
+    return counts[1] ? counts[1] : counts[0] ? counts[0] : NAN;
 }
 
 /* By NVML's bits. The first says only that the GPU is idle. */
@@ -277,6 +346,11 @@ void gpu_stats_add(struct stats *stats, const struct trace *trace, struct tally 
     for (uint32_t index = 0; index < trace->devices->len; index++)
         add_verdict(stats, trace, index, shares, whole_run);
     add_stalls(stats, trace, shares);
+    add_counters(stats, trace, shares);
+    for (uint32_t index = 0; index < stats->commands->len; index++) {
+        struct row *row = &g_array_index(stats->commands, struct row, index);
+        row->work.per_frame = row->count / count_frames(stats, row->process);
+    }
     for (uint32_t index = 0; index < trace->boards->len; index++)
         add_board(stats, trace_board(trace, index), whole_run);
 }

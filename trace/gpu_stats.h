@@ -60,6 +60,16 @@ struct stall_row {
     double share; /* of the kernel's samples */
 };
 
+struct counter_row {
+    const struct process *process;
+    const struct name *work;
+    const char *text; /* its name */
+    const char *counter;
+    double total;
+    double calls; /* that were measured */
+    double mean;
+};
+
 /* The latest reading, or for a whole run, the means, the most memory, and every reason to throttle.
  */
 struct board_row {
@@ -83,6 +93,9 @@ void gpu_stats_describe(struct stats *stats, struct row *row);
 
 /* As "128x4x1". */
 char *gpu_stats_extent(uint64_t extent);
+
+/* By the flags of GPU work; NULL if they give none. */
+const char *gpu_stats_class(uint64_t flags);
 
 extern const char *const topic_words[TOPIC_STALL];
 

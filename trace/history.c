@@ -275,6 +275,11 @@ void history_add_span(struct history *history, const struct span *span)
     note_lane(history, span->lane, span->end);
 }
 
+void history_add_moment(struct history *history, uint32_t lane, int64_t time)
+{
+    extend_chapter(history, lane, time, time, 1);
+}
+
 void history_add_calls(struct history *history, const struct walk *walk,
                        const struct plain_call *calls, size_t count)
 {

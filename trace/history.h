@@ -30,6 +30,9 @@ void history_archive(struct archive *archive, struct history *history);
 void history_begin_batch(struct history *history, int64_t time);
 void history_add_span(struct history *history, const struct span *span);
 
+/* Keeps the batch, for something that is not drawn. */
+void history_add_moment(struct history *history, uint32_t lane, int64_t time);
+
 /* The names of such calls are to be given apart, once a batch. */
 void history_add_name(struct history *history, uint32_t name);
 void history_add_calls(struct history *history, const struct walk *walk,

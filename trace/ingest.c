@@ -29,7 +29,9 @@ static inline void follow_zone(struct trace *trace, const struct span *span)
 static void on_span(void *context, const struct walk *walk, const struct span *span)
 {
     struct trace *trace = context;
-    if (span->kind == SITE_GPU) {
+    if (span->kind == SITE_GPU && walk->record->kind == RECORD_GPU_ACTION) {
+        account_action(trace, walk, span);
+    } else if (span->kind == SITE_GPU) {
         note_time(trace, span->start, span->end);
         account_item(trace, walk, span);
         gpu_add_item(walk, span);
@@ -120,6 +122,14 @@ static void advance(struct trace *trace, uint32_t process, int64_t now, bool fin
     steps_advance(trace, process, now, final);
 }
 
+static void log_alert(struct trace *trace, const struct process *process, int64_t time,
+                      const char *text)
+{
+    trace_log(
+        trace, LOG_NOTICE, time, NONE,
+        g_strdup_printf("%s (pid %" G_GINT64_FORMAT "): %s", process->name, process->is.pid, text));
+}
+
 static void add_status(const struct walk *walk, const struct record *record, int64_t time)
 {
     struct trace *trace = walk->trace;
@@ -147,9 +157,7 @@ static void add_status(const struct walk *walk, const struct record *record, int
 
     g_autofree char *notice = record_text(record);
     if (*notice && strcmp(notice, process->notice) != 0) {
-        trace_log(trace, LOG_NOTICE, time, NONE,
-                  g_strdup_printf("%s (pid %" G_GINT64_FORMAT "): %s", process->name,
-                                  process->is.pid, notice));
+        log_alert(trace, process, time, notice);
         g_free(process->notice);
         process->notice = g_steal_pointer(&notice);
     }
@@ -199,6 +207,11 @@ static void on_source_record(struct walk *walk, const struct record *record, int
         if (walk->lane != NONE)
             note_open_zones(walk);
         break;
+    case RECORD_ALERT: {
+        g_autofree char *text = record_text(record);
+        log_alert(trace, process, time, text);
+        break;
+    }
     case RECORD_MESSAGE:
         trace_log(trace, walk->lane == NONE ? LOG_OUTPUT : LOG_MESSAGE, time, walk->lane,
                   record_text(record));

@@ -4,7 +4,7 @@
 
 char *name_brief(const struct name *name)
 {
-    return name->is.kind == SITE_GPU ? demangle_brief(name->text) : g_strdup(name->text);
+    return name->is.demangled ? demangle_brief(name->text) : g_strdup(name->text);
 }
 
 void trace_log(struct trace *trace, enum log_kind kind, int64_t time, uint32_t lane, char *text)

@@ -36,6 +36,7 @@ struct name {
         uint32_t kind;  /* enum site_kind */
         uint32_t index; /* its own, which also picks its colour */
         uint32_t line;  /* a device's index */
+        uint32_t demangled;
         uint32_t range; /* for a zone from NVTX, a hash of the name without its numbers; else 0 */
     } is;
 };
@@ -64,7 +65,8 @@ struct process {
         uint64_t gpu_status[GPU_STATUS_FIELDS];
         int64_t reported; /* by any source */
         int64_t settled;  /* of its GPU work */
-        uint32_t fault;   /* enum fault_state */
+        int64_t settled_by[GPU_API_LIMIT];
+        uint32_t fault; /* enum fault_state */
         uint32_t marks_frames;
     } is;
     char *fault; /* what stopped its GPU work, or "" */
@@ -75,6 +77,12 @@ struct process {
 static inline uint64_t process_gpu_status(const struct process *process, int field)
 {
     return process->is.gpu_status[field - STATUS_GPU_STATE];
+}
+
+static inline bool process_uses(const struct process *process, enum gpu_api api)
+{
+    uint64_t apis = process_gpu_status(process, STATUS_GPU_APIS);
+    return apis >> api & 1;
 }
 
 struct site {

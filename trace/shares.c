@@ -97,7 +97,7 @@ void shares_archive(struct archive *archive, struct shares *shares, const struct
     archive_array(archive, list);
     for (uint32_t i = 0; archive_loading(archive) && i < list->len; i++) {
         struct share share = g_array_index(list, struct share, i);
-        bool stall = share.topic == TOPIC_STALL;
+        bool stall = share.topic >= TOPIC_STALL;
         if (archive_require(archive,
                             share.topic < TOPIC_COUNT &&
                                 share.subject < (stall ? sizes->series : sizes->devices) &&

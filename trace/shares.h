@@ -1,4 +1,5 @@
-/* Sums under keys of several parts: what each GPU's time went on, and where kernels stalled. */
+/* Sums under keys of several parts: what each GPU's time went on, where kernels stalled, and what
+ * pipelines counted. */
 #ifndef TRACE_SHARES_H
 #define TRACE_SHARES_H
 
@@ -13,7 +14,8 @@ enum topic {
     TOPIC_SYNC,
     TOPIC_INPUT,
     TOPIC_QUEUED,
-    TOPIC_STALL,
+    TOPIC_STALL, /* of GPU work, not of a device, from here on */
+    TOPIC_COUNTER,
     TOPIC_COUNT
 };
 
@@ -21,8 +23,10 @@ enum topic {
 
 /*
  * For a stall, `subject` is the kernel's series, `part` and `name` are the names of the source line
- * and the reason, and `value` is samples. Otherwise they are a device, and if it was idle, the
- * launching thread's lane and zone, and nanoseconds. `part` and `name` may be NONE.
+ * and the reason, and `value` is samples. For a counter, `subject` is the series too and `name` the
+ * counter's; with no name, `value` is how many calls were measured. Otherwise they are a device,
+ * and if it was idle, the launching thread's lane and zone, and nanoseconds. `part` and `name` may
+ * be NONE.
  */
 struct share {
     uint32_t topic;

@@ -140,7 +140,9 @@ static int compare_rows(const void *left, const void *right)
     const struct row *a = left;
     const struct row *b = right;
     bool zones = a->name->is.kind == SITE_ZONE || a->name->is.kind == SITE_GPU;
-    int order = zones ? compare_falling(a->self, b->self) : 0;
+    int order = zones                              ? compare_falling(a->self, b->self)
+                : a->name->is.kind == SITE_COMMAND ? compare_falling(a->count, b->count)
+                                                   : 0;
     if (!order && a->index != b->index)
         order = a->index < b->index ? -1 : 1;
     return order || !a->process
@@ -175,9 +177,10 @@ static void file_row(struct stats *stats, struct row *row)
     row->rate = row->count * (double)SECOND / stats->duration;
     row->total_share = row->total / stats->duration;
     row->self_share = row->self / stats->duration;
-    g_array_append_vals(kind == SITE_FRAME  ? stats->frames
-                        : kind == SITE_PLOT ? stats->plots
-                                            : stats->zones,
+    g_array_append_vals(kind == SITE_FRAME     ? stats->frames
+                        : kind == SITE_PLOT    ? stats->plots
+                        : kind == SITE_COMMAND ? stats->commands
+                                               : stats->zones,
                         row, 1);
 }
 
@@ -197,6 +200,7 @@ static void add_rows(struct stats *stats, const struct builder *builder)
     g_array_sort(stats->zones, compare_rows);
     g_array_sort(stats->frames, compare_rows);
     g_array_sort(stats->plots, compare_rows);
+    g_array_sort(stats->commands, compare_rows);
 }
 
 static void add_gpu_figures(struct stats *stats, const struct trace *trace)
@@ -204,7 +208,7 @@ static void add_gpu_figures(struct stats *stats, const struct trace *trace)
     double all_work = 0;
     for (uint32_t i = 0; i < stats->zones->len; i++) {
         const struct row *row = &g_array_index(stats->zones, struct row, i);
-        all_work += row->name->is.kind == SITE_GPU && row->total > 0 ? row->total : 0;
+        all_work += row->name->is.kind == SITE_GPU && row->self > 0 ? row->self : 0;
     }
     for (uint32_t i = 0; i < stats->zones->len; i++) {
         struct row *row = &g_array_index(stats->zones, struct row, i);
@@ -213,7 +217,7 @@ static void add_gpu_figures(struct stats *stats, const struct trace *trace)
         row->gpu_estimated = !work && row->figures->sums.gpu_flags & (GPU_SAMPLED | GPU_INFERRED);
         if (work) {
             gpu_stats_describe(stats, row);
-            row->work.share = row->total / all_work;
+            row->work.share = row->self / all_work;
             g_array_append_vals(stats->kernels, row, 1);
         }
     }
@@ -278,11 +282,13 @@ struct stats *stats_new(const struct trace *trace, enum window window, int64_t n
                             .zones = rows_new(),
                             .frames = rows_new(),
                             .plots = rows_new(),
+                            .commands = rows_new(),
                             .kernels = g_array_new(false, false, sizeof(struct row)),
                             .queues = g_array_new(false, false, sizeof(struct queue_row)),
                             .verdicts = g_array_new(false, false, sizeof(struct verdict_row)),
                             .idles = g_array_new(false, false, sizeof(struct idle_row)),
                             .stalls = g_array_new(false, false, sizeof(struct stall_row)),
+                            .counters = g_array_new(false, false, sizeof(struct counter_row)),
                             .boards = g_array_new(false, false, sizeof(struct board_row)),
                             .texts = g_ptr_array_new_with_free_func(g_free),
                             .processes = g_array_new(false, false, sizeof(struct process_row))};
@@ -302,9 +308,9 @@ void stats_free(struct stats *stats)
 {
     if (!stats)
         return;
-    GArray *arrays[] = {stats->zones,     stats->frames, stats->plots,    stats->kernels,
-                        stats->processes, stats->queues, stats->verdicts, stats->idles,
-                        stats->stalls,    stats->boards};
+    GArray *arrays[] = {stats->zones,     stats->frames,   stats->plots,    stats->kernels,
+                        stats->processes, stats->queues,   stats->verdicts, stats->idles,
+                        stats->stalls,    stats->counters, stats->boards,   stats->commands};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_array_unref(arrays[i]);
     g_ptr_array_unref(stats->texts);

@@ -20,10 +20,12 @@ struct work_figures {
     double occupancy;
     double share; /* of all GPU work's time */
     double bytes;
+    bool scaled;      /* those are from the calls that were timed */
+    double per_frame; /* a command's count */
     double bandwidth; /* bytes a second */
 };
 
-/* A zone, a GPU item, a series of frames or a plot. Times are nanoseconds. */
+/* A zone, GPU work, a GPU command, a series of frames or a plot. Times are nanoseconds. */
 struct row {
     const struct process *process; /* NULL if processes are merged */
     uint32_t index;                /* of the name */
@@ -74,6 +76,7 @@ struct stats {
     GArray *frames;
     GArray *plots;
     GArray *kernels;   /* copies of the zones' rows that are GPU work */
+    GArray *commands;  /* those that are only counted, by falling count */
     GArray *processes; /* struct process_row */
 
     /* Of the rows in trace/gpu_stats.h. */
@@ -81,6 +84,7 @@ struct stats {
     GArray *verdicts;
     GArray *idles;  /* by device, then falling time */
     GArray *stalls; /* by falling samples */
+    GArray *counters;
     GArray *boards;
     GPtrArray *texts; /* that rows point to */
 

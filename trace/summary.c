@@ -4,7 +4,7 @@
 #include "trace/tables.h"
 
 /* Raise this with any change to what is archived, or to how figures are worked out. */
-#define SUMMARY_LAYOUT 6
+#define SUMMARY_LAYOUT 7
 
 struct summary {
     struct archive archive;

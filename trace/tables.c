@@ -309,7 +309,7 @@ void tables_add_site(struct trace *trace, struct source *source, const struct re
         return;
     struct process *process = trace_process(trace, source->is.process);
     g_autofree char *given = record_text(site);
-    g_autofree char *text = kind == SITE_GPU ? demangle(given) : g_steal_pointer(&given);
+    g_autofree char *text = kind == SITE_GPU ? demangle(given) : g_strdup(given);
     g_autofree char *file = record_part(site, 1);
     uint32_t name = find_name(trace, kind, text, (uint32_t)site->field[SITE_LINE], file);
     uint32_t series = name == NONE ? NONE : find_series(trace, source->is.process, name);
@@ -318,6 +318,7 @@ void tables_add_site(struct trace *trace, struct source *source, const struct re
     } else {
         put_site(trace, source, (uint32_t)id, series, name);
         add_place(trace, trace_name(trace, name), site);
+        trace_name(trace, name)->is.demangled |= strcmp(given, text) != 0;
     }
     process->is.recorded = true;
 }
@@ -373,6 +374,15 @@ static uint32_t find_device(struct trace *trace, uint32_t process, uint32_t name
                          : remember(trace, key, append(trace->devices, device_new(process, name)));
 }
 
+static char *queue_name(uint32_t gpu, uint64_t number)
+{
+    if (number == QUEUE_OTHER)
+        return g_strdup_printf("GPU%u rest", gpu);
+    if (number >> 16 == QUEUE_VULKAN >> 16)
+        return g_strdup_printf("GPU%u q%u.%u", gpu, (uint8_t)(number >> 8), (uint8_t)number);
+    return g_strdup_printf("GPU%u s%" PRIu64, gpu, number);
+}
+
 uint32_t tables_queue(struct trace *trace, uint32_t process, uint32_t device, uint64_t number)
 {
     const struct queue *last =
@@ -389,9 +399,7 @@ uint32_t tables_queue(struct trace *trace, uint32_t process, uint32_t device, ui
     if (number != QUEUE_OTHER && (trace->queues->len >= QUEUE_LIMIT ||
                                   trace_device(trace, owner)->is.queues >= DEVICE_QUEUE_LIMIT))
         return tables_queue(trace, process, device, QUEUE_OTHER);
-    g_autofree char *name =
-        g_strdup_printf(number == QUEUE_OTHER ? "GPU%u rest" : "GPU%u s%" PRIu64,
-                        trace_name(trace, device)->is.line, number);
+    g_autofree char *name = queue_name(trace_name(trace, device)->is.line, number);
     uint32_t lane = add_lane(trace, LANE_QUEUE, process, name);
     if (lane == NONE)
         return NONE;

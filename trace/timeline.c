@@ -84,11 +84,13 @@ static bool same_call(const struct span *a, const struct span *b)
 
 static void describe_item(struct call *call, const struct walk *walk, const struct record *item)
 {
-    call->tid = item->field[GPU_THREAD];
+    bool whole = item->kind == RECORD_GPU_ITEM;
+    call->tid = whole ? item->field[GPU_THREAD] : 0;
+    call->ticket = item->field[GPU_TICKET];
     call->wait = item->field[GPU_WAIT];
     call->bytes = item->field[GPU_BYTES];
     call->flags = item->field[GPU_FLAGS];
-    call->shape = item_shape(item);
+    call->shape = whole ? item_shape(item) : (struct shape){0};
     call->origin_depth = (uint32_t)origin_depth(item);
     call->origin =
         call->origin_depth ? walk_origin(walk, item, call->origin_depth - 1)->name : NO_NAME;

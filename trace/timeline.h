@@ -35,7 +35,8 @@ void picture_row(const struct picture *picture, uint32_t lane, uint32_t depth, s
 /* One call, GPU item or frame, with what was attached to it. */
 struct call {
     struct span span;
-    uint64_t tid;   /* of its thread; for a GPU item, of the one that launched it */
+    uint64_t tid; /* of its thread; for a GPU item, of the one that launched it */
+    uint64_t ticket;
     uint64_t wait;  /* a GPU item's time from submission to start */
     uint64_t bytes; /* that it copied or set */
     uint64_t flags;

@@ -1,5 +1,7 @@
 #include "trace/walk.h"
 
+#include <string.h>
+
 #include "trace/tables.h"
 
 #define CALLS_AT_ONCE 512
@@ -29,6 +31,15 @@ static inline const struct site *find_site(const struct walk *walk, uint64_t id)
 const struct site *walk_site(const struct walk *walk, uint64_t id)
 {
     return find_site(walk, id);
+}
+
+const struct site *walk_counter(const struct walk *walk, const struct record *action, size_t index,
+                                uint64_t *value)
+{
+    uint64_t pair[2];
+    memcpy(pair, action->text + index * sizeof pair, sizeof pair);
+    *value = pair[1];
+    return find_site(walk, pair[0]);
 }
 
 struct shape item_shape(const struct record *item)
@@ -162,7 +173,7 @@ static void end_run(struct walker *walker, int64_t time)
     walker->walk.lane = NONE;
 }
 
-/* Frames, points, ranges and GPU items come whole. */
+/* Frames, points, ranges, GPU items and their parts come whole. */
 static void emit_whole(struct walker *walker, const struct record *record, enum site_kind kind,
                        int64_t time)
 {
@@ -195,6 +206,11 @@ static void emit_whole(struct walker *walker, const struct record *record, enum 
         uint64_t start = record->field[GPU_SUBMITTED] + record->field[GPU_WAIT];
         span.start = walk_time(walk, start);
         span.end = MAX(span.start, walk_time(walk, start + record->field[GPU_LENGTH]));
+    }
+    if (record->kind == RECORD_GPU_ACTION) {
+        span.depth = (uint32_t)MIN(record->field[ACTION_DEPTH], DEPTH_LIMIT - 1);
+        span.caller_series = find_site(walk, record->field[ACTION_PARENT])->series;
+        span.recursive = record->field[GPU_FLAGS] & ACTION_RECURSIVE;
     }
     span.from = span.start;
     walk->record = record;
@@ -245,6 +261,10 @@ static void read_record(struct walker *walker, struct decoder *decoder)
         break;
     case RECORD_GPU_ITEM:
         emit_whole(walker, record, SITE_GPU, time);
+        break;
+    case RECORD_GPU_ACTION:
+        if (record->field[GPU_SITE] && record->field[GPU_FLAGS] & ACTION_TIMED)
+            emit_whole(walker, record, SITE_GPU, time);
         break;
     default:
         break;

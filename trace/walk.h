@@ -83,7 +83,7 @@ const struct site *walk_site(const struct walk *walk, uint64_t id);
 /* How many zones a GPU item was launched in, and each from the outermost. */
 static inline size_t origin_depth(const struct record *item)
 {
-    return MIN(item->length / 2, DEPTH_LIMIT);
+    return item->kind == RECORD_GPU_ITEM ? MIN(item->length / 2, DEPTH_LIMIT) : 0;
 }
 
 static inline const struct site *walk_origin(const struct walk *walk, const struct record *item,
@@ -92,6 +92,15 @@ static inline const struct site *walk_origin(const struct walk *walk, const stru
     const uint8_t *id = (const uint8_t *)item->text + 2 * level;
     return walk_site(walk, id[0] | id[1] << 8);
 }
+
+/* How many counters a GPU action has, and each one's label and value. */
+static inline size_t counter_count(const struct record *action)
+{
+    return action->length / (2 * sizeof(uint64_t));
+}
+
+const struct site *walk_counter(const struct walk *walk, const struct record *action, size_t index,
+                                uint64_t *value);
 
 struct shape item_shape(const struct record *item);
 

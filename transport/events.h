@@ -57,7 +57,9 @@ enum rank {
     X(GPU_STALL, 22, RANK_TIMING, false)                                                           \
     X(RANGE, 23, RANK_TIMING, true)                                                                \
     X(DEVICE, 24, RANK_NONE, false)                                                                \
-    X(DEVICE_ERROR, 25, RANK_NONE, false)
+    X(DEVICE_ERROR, 25, RANK_NONE, false)                                                          \
+    X(GPU_ACTION, 26, RANK_DETAIL, false)                                                          \
+    X(ALERT, 27, RANK_ESSENTIAL, false)
 
 enum record_kind {
 #define X(name, number, rank, counted) RECORD_##name = (number),
@@ -109,7 +111,7 @@ enum {
 /*
  * OVERHEAD, FILL and GPU_COST are parts per million and LOST is a running total. The GPU fields are
  * what came of the settings: an enum gpu_state, 1 item in how many is timed, what gpu=full would
- * cost, and the cycles between PC samples. Text: a notice.
+ * cost, the cycles between PC samples, and a bit for each enum gpu_api in use. Text: a notice.
  */
 enum {
     STATUS_OVERHEAD,
@@ -122,9 +124,15 @@ enum {
     STATUS_GPU_SAMPLE,
     STATUS_GPU_COST,
     STATUS_GPU_PERIOD,
+    STATUS_GPU_APIS,
     STATUS_FIELDS
 };
 #define GPU_STATUS_FIELDS (STATUS_FIELDS - STATUS_GPU_STATE)
+enum gpu_api {
+    GPU_API_CUDA,
+    GPU_API_VULKAN,
+    GPU_API_LIMIT
+};
 enum gpu_state {
     GPU_STATE_ABSENT,
     GPU_STATE_OFF,
@@ -193,6 +201,52 @@ enum {
     GPU_COMMUNICATION = 8,
     GPU_GRAPH = 16, /* a whole graph, whose nodes are counted under their own names too */
 };
+/* The number of a Vulkan queue is this, plus 256 times its family, plus its index. */
+#define QUEUE_VULKAN (UINT64_C(1) << 32)
+
+/*
+ * A part of an item. An item's parts come in the order of a walk down their tree, of which the item
+ * itself is the first, at depth 0. Each begins as the item does, but SITE is 0 if it has no figures
+ * of its own. PARENT is the site that it is inside. COMMAND is a label that is a template for the
+ * three words from ARGUMENTS on: see transport/arguments.h. PIPELINE is a site, and SHADERS and
+ * TARGETS are labels. EARLIER is 1 more than the length of its earlier pieces, if that is known.
+ * Text: pairs of 8-byte words, a label and the value of that counter.
+ */
+enum {
+    ACTION_DEPTH = GPU_FLAGS + 1,
+    ACTION_PARENT,
+    ACTION_COMMAND,
+    ACTION_ARGUMENTS,
+    ACTION_PIPELINE = ACTION_ARGUMENTS + 3,
+    ACTION_SHADERS,
+    ACTION_TARGETS,
+    ACTION_EARLIER,
+    ACTION_NAME, /* a site, if SITE is 0 */
+    ACTION_FIELDS
+};
+/* An action has one of these, as the flag ACTION_CLASS << class. */
+enum action_class {
+    CLASS_SUBMISSION,
+    CLASS_BUFFER,
+    CLASS_LABEL,
+    CLASS_PASS,
+    CLASS_PIPELINE, /* draws in a row that use one */
+    CLASS_DRAW,
+    CLASS_DISPATCH,
+    CLASS_RAYS,
+    CLASS_COPY,
+    CLASS_BARRIER,
+    CLASS_STATE,
+    CLASS_LIMIT
+};
+enum {
+    ACTION_TIMED = 1 << 5,
+    ACTION_CONTINUED = 1 << 6, /* a later piece of a label that outlasts what it began in */
+    ACTION_CUT = 1 << 7,       /* a piece that another follows */
+    ACTION_RECURSIVE = 1 << 8,
+    ACTION_UNLISTED = 1 << 9, /* of an item: only its timed parts follow */
+    ACTION_CLASS = 1 << 10
+};
 /* A submission begins as its items will. ZONE is the innermost open one. */
 enum {
     SUBMIT_ZONE = GPU_WAIT,
@@ -253,9 +307,11 @@ enum {
     DEVICE_ERROR_XID,
     DEVICE_ERROR_FIELDS
 };
-/* Every item submitted before this time has been reported. */
+/* Every item submitted through that API before this time has been reported; 0 once it is no
+ * longer in use. */
 enum {
     SETTLED_BEFORE,
+    SETTLED_API,
     SETTLED_FIELDS
 };
 
@@ -270,6 +326,7 @@ enum site_kind {
     SITE_PLOT,
     SITE_DEVICE,
     SITE_LABEL,
+    SITE_COMMAND, /* only counted */
     SITE_KIND_LIMIT
 };
 

@@ -29,7 +29,7 @@
 #define CUDA_MODULE "zonetop/libzonetop-cuda.so"
 
 #define CARD_MAGIC UINT64_C(0x31647261637a7a7a)
-#define MAPPING_LAYOUT 2
+#define MAPPING_LAYOUT 3
 #define CARD_NOTICE_SIZE 256
 
 /* What anyone may learn about a process without a publisher. Later versions only append. */

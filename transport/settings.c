@@ -5,6 +5,7 @@
 #include <string.h>
 
 #define PERCENT 10000U
+#define SWITCH .accepts = "on or off", .words = {{"off", 0}, {"on", 1}}, .presets = {"off", "on"}
 
 const struct setting setting_table[SETTING_COUNT] = {
     [SETTING_ZONES] =
@@ -59,6 +60,20 @@ const struct setting setting_table[SETTING_COUNT] = {
             .initial = PC_SAMPLING_OFF,
             .presets = {"off", "1048576", "262144", "65536"},
         },
+    [SETTING_DRAWS] =
+        {
+            .key = "draws",
+            .variable = "ZONETOP_DRAWS",
+            .help = "time each Vulkan draw",
+            SWITCH,
+        },
+    [SETTING_STATISTICS] =
+        {
+            .key = "statistics",
+            .variable = "ZONETOP_STATISTICS",
+            .help = "count vertices and shader runs in Vulkan passes and dispatches",
+            SWITCH,
+        },
     [SETTING_BUDGET] =
         {
             .key = "budget",
@@ -98,11 +113,46 @@ const struct setting setting_table[SETTING_COUNT] = {
         {
             .key = "frame",
             .variable = "ZONETOP_FRAME",
-            .accepts = "auto or mark",
-            .help = "what ends a frame: marks alone, or failing those a step that repeats",
-            .words = {{"mark", FRAME_MARK}, {"auto", FRAME_AUTO}},
+            .accepts = "auto, mark, present or submit",
+            .help = "what ends a frame besides marks: auto also finds a step that repeats",
+            .words = {{"mark", FRAME_MARK},
+                      {"auto", FRAME_AUTO},
+                      {"present", FRAME_PRESENT},
+                      {"submit", FRAME_SUBMIT}},
             .initial = FRAME_AUTO,
-            .presets = {"mark", "auto"},
+            .presets = {"mark", "auto", "present", "submit"},
+        },
+    [SETTING_BREADCRUMBS] =
+        {
+            .key = "breadcrumbs",
+            .variable = "ZONETOP_BREADCRUMBS",
+            .help = "note how far timed Vulkan work has come, for crash reports",
+            .initial = 1,
+            SWITCH,
+        },
+    [SETTING_STUCK] =
+        {
+            .key = "stuck",
+            .variable = "ZONETOP_STUCK",
+            .accepts = "off, or a number of seconds from 1 to 86400",
+            .help = "seconds without progress after which Vulkan work gets a report",
+            .words = {{"off", 0}},
+            .unit = UNIT_NUMBER,
+            .least = 1,
+            .most = 86400,
+            .initial = 5,
+            .presets = {"off", "1", "5", "30", "300"},
+        },
+    [SETTING_RENDERDOC] =
+        {
+            .key = "renderdoc",
+            .variable = "ZONETOP_RENDERDOC",
+            .accepts = "off, or a number below 1000000",
+            .help = "0 at the start loads RenderDoc, and each rise saves the next frame",
+            .words = {{"off", RENDERDOC_OFF}},
+            .unit = UNIT_NUMBER,
+            .most = RENDERDOC_OFF - 1,
+            .initial = RENDERDOC_OFF,
         },
 };
 

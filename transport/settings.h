@@ -14,10 +14,15 @@ enum setting_id {
     SETTING_GPU,
     SETTING_GPU_SAMPLE,
     SETTING_PC_SAMPLING,
+    SETTING_DRAWS,
+    SETTING_STATISTICS,
     SETTING_BUDGET,
     SETTING_BUFFER,
     SETTING_OVERFLOW,
     SETTING_FRAME,
+    SETTING_BREADCRUMBS,
+    SETTING_STUCK,
+    SETTING_RENDERDOC,
     SETTING_COUNT
 };
 
@@ -37,8 +42,11 @@ enum {
 #define PC_SAMPLING_OFF 0
 enum {
     FRAME_MARK,
-    FRAME_AUTO
+    FRAME_AUTO,
+    FRAME_PRESENT,
+    FRAME_SUBMIT
 };
+#define RENDERDOC_OFF 1000000
 enum {
     OVERFLOW_DROP,
     OVERFLOW_WAIT
@@ -81,8 +89,8 @@ struct assignment {
 };
 
 #define SETTING_TEXT_SIZE 24
-#define SETTINGS_TEXT_SIZE 256
-#define SETTING_ERROR_SIZE 200
+#define SETTINGS_TEXT_SIZE 512
+#define SETTING_ERROR_SIZE 256
 
 bool setting_parse(enum setting_id id, const char *text, uint32_t *value);
 void setting_format(enum setting_id id, uint32_t value, char text[SETTING_TEXT_SIZE]);

@@ -19,6 +19,8 @@ enum record_type {
     TYPE_KERNEL,
     TYPE_STALL,
     TYPE_DEVICE,
+    TYPE_COMMAND,
+    TYPE_STATISTIC,
     TYPE_MESSAGE,
     TYPE_ALERT,
     TYPE_COUNT
@@ -72,6 +74,7 @@ struct text_row {
 
 extern const struct table tables[TYPE_COUNT];
 extern const struct table open_table; /* of struct unfinished */
+extern const struct table event_table;
 
 #define EACH_COLUMN(table, column, mask)                                                           \
     for (const struct table_column *column = (table)->columns; column->key; column++)              \

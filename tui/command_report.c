@@ -3,6 +3,7 @@
 
 #include "trace/capture_reader.h"
 #include "tui/commands.h"
+#include "tui/report_events.h"
 #include "tui/text_table.h"
 
 struct report {
@@ -49,6 +50,17 @@ static json_t *json_rows(const struct report *report, enum record_type type)
     return array;
 }
 
+static json_t *json_commands(const struct report *report)
+{
+    g_autoptr(GPtrArray) rows = select_rows(report, TYPE_COMMAND);
+    json_t *object = json_object();
+    for (uint32_t i = 0; i < rows->len; i++) {
+        const struct row *row = rows->pdata[i];
+        json_object_set_new(object, row->text, json_integer((json_int_t)MIN(row->count, 0x1p62)));
+    }
+    return object;
+}
+
 static double duration(const struct report *report)
 {
     return (double)(report->trace->is.end - report->trace->is.start);
@@ -63,13 +75,14 @@ static void print_json(const struct report *report)
             open, columns_json(&open_table, entry,
                                json_pack("{s:I}", "pid", (json_int_t)entry->process->is.pid)));
     }
-    json_t *object = json_pack(
-        "{s:I, s:b, s:o, s:I, s:o, s:[], s:{}}", "duration_ns", (json_int_t)duration(report),
-        "complete", !report->shortfall, "incomplete_because",
-        report->shortfall ? json_text(report->shortfall) : json_null(), "lost",
-        (json_int_t)MIN(report->stats->all.lost, 0x1p62), "open", open, "samples", "commands");
+    json_t *object =
+        json_pack("{s:I, s:b, s:o, s:I, s:o, s:[]}", "duration_ns", (json_int_t)duration(report),
+                  "complete", !report->shortfall, "incomplete_because",
+                  report->shortfall ? json_text(report->shortfall) : json_null(), "lost",
+                  (json_int_t)MIN(report->stats->all.lost, 0x1p62), "open", open, "samples");
     for (enum record_type type = 0; type < TYPE_ALERT; type++)
-        json_object_set_new(object, tables[type].report_key, json_rows(report, type));
+        json_object_set_new(object, tables[type].report_key,
+                            type == TYPE_COMMAND ? json_commands(report) : json_rows(report, type));
     json_object_set_new(object, "messages_omitted",
                         json_integer((json_int_t)report->trace->log.first));
     text_table_print_json(object);
@@ -126,10 +139,16 @@ static void read_log(struct report *report)
 int command_report(const struct options *options)
 {
     g_autofree char *error = NULL;
-    struct captures *captures = captures_open(options->operands, options->memory, false, &error);
+    struct captures *captures =
+        captures_open(options->operands, options->memory, options->frame, &error);
     if (!captures) {
         complain("%s", error);
         return EXIT_FAILURE;
+    }
+    if (options->frame) {
+        int status = report_events(captures_trace(captures), options);
+        captures_close(captures);
+        return status;
     }
     const struct trace *trace = captures_trace(captures);
     struct report report = {.options = options,

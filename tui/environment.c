@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "transport/layer.h"
 #include "tui/install.h"
 
 #define JOB_PLACEHOLDER "0000000000000000:0000000000"
@@ -42,6 +43,12 @@ static char **add_cuda_module(char **environment)
     return environment;
 }
 
+static void set_variable(void *context, const char *name, const char *value)
+{
+    char ***environment = context;
+    *environment = g_environ_setenv(*environment, name, value, true);
+}
+
 static char **add_settings(char **environment, const struct options *options, bool recording)
 {
     for (enum setting_id id = 0; id < SETTING_COUNT; id++) {
@@ -74,6 +81,8 @@ char **environment_build(const struct options *options, const struct discovery *
         environment = append_to_list(environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
     }
     environment = g_environ_setenv(environment, NVTX_VARIABLE, client, false);
+    g_autofree char *libraries = g_path_get_dirname(client);
+    layer_enable(libraries, set_variable, &environment);
     return add_settings(add_cuda_module(environment), options, recording);
 }
 

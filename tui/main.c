@@ -32,7 +32,7 @@ static const struct command {
      TAKES_CAPTURE | TAKES_SETTINGS | TAKES_MEMORY, OPERANDS_SOME, command_record},
     {"view", "FILE...", "explore captures", TAKES_MEMORY, OPERANDS_SOME, command_view},
     {"report", "FILE...", "print summary tables of captures",
-     TAKES_FORMAT | TAKES_ROWS | TAKES_MEMORY, OPERANDS_SOME, command_report},
+     TAKES_FORMAT | TAKES_ROWS | TAKES_FRAME | TAKES_MEMORY, OPERANDS_SOME, command_report},
     {"ls", "", "list profiled processes", TAKES_FORMAT, OPERANDS_NONE, command_ls},
     {"set", "TARGET [KEY=VALUE...]", "change settings, and print those in force", 0, OPERANDS_SOME,
      command_set},

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "trace/events.h"
+
 #define MEMORY_LEAST_MIB 32
 #define MEMORY_MOST_MIB (1 << 20)
 
@@ -17,7 +19,9 @@ enum {
     OPTION_LOG,
     OPTION_SET,
     OPTION_OUTPUT,
-    OPTION_MEMORY
+    OPTION_MEMORY,
+    OPTION_FRAME,
+    OPTION_RENDERDOC
 };
 
 static const struct flag {
@@ -38,6 +42,10 @@ static const struct flag {
     {"only", OPTION_ONLY, TAKES_ROWS, "TYPES", "record types, such as zone,gpu,verdict"},
     {"filter", OPTION_FILTER, TAKES_ROWS, "TEXT", "only names and messages that hold the text"},
     {"set", OPTION_SET, TAKES_SETTINGS, "KEY=VALUE", "change a setting; may be repeated"},
+    {"frame", OPTION_FRAME, TAKES_FRAME, "FRAME",
+     "list one frame's Vulkan events: N, last or slowest"},
+    {"renderdoc", OPTION_RENDERDOC, TAKES_PROGRAM, NULL,
+     "load RenderDoc, so that R saves a Vulkan frame"},
     {"output", OPTION_OUTPUT, TAKES_PROGRAM_OUTPUT, "FILE",
      "append the program's output to a file"},
     {"memory", OPTION_MEMORY, TAKES_MEMORY, "SIZE", "cap on zonetop's own memory (default 256M)"},
@@ -146,6 +154,14 @@ static bool apply(struct options *options, const struct flag *flag)
     case OPTION_MEMORY:
         return expect(parse_memory(optarg, &options->memory), flag,
                       "a size of 32M or more, such as 512M or 2G");
+    case OPTION_FRAME:
+        options->frame = strcmp(optarg, "last") == 0 ? FRAME_LAST : FRAME_SLOWEST;
+        return expect(
+            options->frame == FRAME_LAST || strcmp(optarg, "slowest") == 0 ||
+                g_ascii_string_to_unsigned(optarg, 10, 1, INT64_MAX, &options->frame, NULL),
+            flag, "a number from 1, last or slowest");
+    case OPTION_RENDERDOC:
+        return options->given[SETTING_RENDERDOC] || parse_setting("renderdoc=0", options);
     case OPTION_SET:
         return parse_setting(optarg, options);
     default:

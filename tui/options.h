@@ -16,6 +16,7 @@ enum {
     TAKES_CAPTURE = 32,
     TAKES_MEMORY = 64,
     TAKES_PROGRAM = 128, /* its operands are a command line */
+    TAKES_FRAME = 256,
 };
 
 enum format {
@@ -32,6 +33,7 @@ struct options {
     int64_t interval;
     uint64_t count; /* 0 for no limit, as for `top` */
     uint64_t top;
+    uint64_t frame; /* as for events_find_frame(), or 0 */
     enum format format;
     unsigned only; /* bits by record type; 0 for the format's default */
     const char *filter;

@@ -1,6 +1,8 @@
 /* The table of columns. */
 #include "tui/columns.h"
 
+#include "trace/events.h"
+
 #define ANYWHERE (IN_DATA | IN_LINE | IN_REPORT | IN_SCREEN)
 
 #define ROW(member) .offset = offsetof(struct row, member)
@@ -15,6 +17,8 @@
 #define IDLE(member) .offset = offsetof(struct idle_row, member)
 #define BLAMED(member) IDLE(member), .estimate_offset = offsetof(struct idle_row, estimated)
 #define STALL(member) .offset = offsetof(struct stall_row, member)
+#define COUNTER(member) .offset = offsetof(struct counter_row, member)
+#define EVENT(member) .offset = offsetof(struct event, member)
 #define BOARD(member) .offset = offsetof(struct board_row, member)
 #define READING(name) BOARD(field[DEVICE_##name])
 #define PROCESS(member) .offset = offsetof(struct process_row, member)
@@ -127,7 +131,8 @@ static const struct table_column kernel_columns[] = {
     {"registers", "REGS", VALUE_COUNT, ANYWHERE, 4, WORK(registers)},
     {"shared_bytes", "SHARED", VALUE_BYTES, ANYWHERE, 5, WORK(shared)},
     {"occupancy", "OCCUP", VALUE_SHARE, ANYWHERE, 2, WORK(occupancy)},
-    {"bytes", "BYTES", VALUE_BYTES, IN_DATA | IN_LINE | IN_REPORT, 0, WORK(bytes)},
+    {"bytes", "BYTES", VALUE_BYTES, IN_DATA | IN_LINE | IN_REPORT, 0, WORK(bytes),
+     .estimate_offset = offsetof(struct row, work.scaled)},
     {"bandwidth", "BANDWIDTH", VALUE_TRAFFIC, ANYWHERE, 3, WORK(bandwidth),
      .estimate_offset = offsetof(struct row, estimated)},
     {"estimated", "", VALUE_FLAG, IN_DATA, 0, ROW(estimated)},
@@ -141,6 +146,46 @@ static const struct table_column stall_columns[] = {
     {"samples", "SAMPLES", VALUE_COUNT, ANYWHERE, 1, STALL(samples)},
     {"reason", "STALL REASON", VALUE_TEXT, ANYWHERE, 0, STALL(reason)},
     {"line", "SOURCE LINE", VALUE_TEXT, ANYWHERE, 0, STALL(place)},
+    {0},
+};
+
+static const struct table_column command_columns[] = {
+    {"name", "COMMAND", VALUE_TEXT, ANYWHERE, 0, ROW(text)},
+    {"count", "COUNT", VALUE_COUNT, IN_DATA | IN_LINE | IN_REPORT, 0, ROW(count)},
+    {"per_frame", "A FRAME", VALUE_RATE, ANYWHERE, 0, ROW(work.per_frame)},
+    {"rate", "A SECOND", VALUE_RATE, IN_SCREEN, 1, ROW(rate)},
+    {0},
+};
+
+static const struct table_column statistic_columns[] = {
+    {"name", "MEASURED WORK", VALUE_TEXT, IN_DATA | IN_LINE | IN_REPORT, 0, COUNTER(text)},
+    {"statistic", "STATISTIC", VALUE_TEXT, ANYWHERE, 0, COUNTER(counter)},
+    {"mean", "A CALL", VALUE_RATE, ANYWHERE, 0, COUNTER(mean)},
+    {"total", "TOTAL", VALUE_COUNT, ANYWHERE, 1, COUNTER(total)},
+    {"count", "CALLS", VALUE_COUNT, ANYWHERE, 1, COUNTER(calls)},
+    {0},
+};
+
+static const struct table_column event_columns[] = {
+    {"id", "EVENT", VALUE_COUNT, IN_DATA | IN_REPORT, 0, EVENT(id)},
+    {"depth", "", VALUE_COUNT, IN_DATA, 0, EVENT(depth)},
+    {"queue", "", VALUE_TEXT, IN_DATA, 0, EVENT(queue)},
+    {"start_ns", "", VALUE_TIME, IN_DATA, 0, EVENT(offset)},
+    {"time_ns", "TIME", VALUE_TIME, IN_DATA | IN_REPORT, 0, EVENT(time),
+     .estimate_offset = offsetof(struct event, estimated)},
+    {"line", "ACTION", VALUE_TEXT, IN_REPORT, 0, EVENT(line)},
+    {"class", "", VALUE_TEXT, IN_DATA, 0, EVENT(class)},
+    {"name", "", VALUE_TEXT, IN_DATA, 0, EVENT(name)},
+    {"command", "", VALUE_TEXT, IN_DATA, 0, EVENT(command)},
+    {"arguments", "", VALUE_TEXT, IN_DATA, 0, EVENT(arguments)},
+    {"pipeline", "", VALUE_TEXT, IN_DATA, 0, EVENT(pipeline)},
+    {"shaders", "", VALUE_TEXT, IN_DATA, 0, EVENT(shaders)},
+    {"attachments", "", VALUE_TEXT, IN_DATA, 0, EVENT(attachments)},
+    {"statistics", "", VALUE_TEXT, IN_DATA, 0, EVENT(statistics)},
+    {"bytes", "", VALUE_BYTES, IN_DATA, 0, EVENT(bytes)},
+    {"continued", "", VALUE_FLAG, IN_DATA, 0, EVENT(continued)},
+    {"abridged", "", VALUE_FLAG, IN_DATA, 0, EVENT(abridged)},
+    {"estimated", "", VALUE_FLAG, IN_DATA, 0, EVENT(estimated)},
     {0},
 };
 
@@ -216,8 +261,12 @@ const struct table tables[TYPE_COUNT] = {
     [TYPE_KERNEL] = {"kernel", kernel_columns, ROWS(kernels), 10},
     [TYPE_STALL] = {"stall", stall_columns, ROWS(stalls), 10},
     [TYPE_DEVICE] = {"device", device_columns, "devices", offsetof(struct stats, boards), 0},
+    [TYPE_COMMAND] = {"command", command_columns, ROWS(commands), 0},
+    [TYPE_STATISTIC] = {"statistic", statistic_columns, "statistics",
+                        offsetof(struct stats, counters), 0},
     [TYPE_MESSAGE] = {.type = "message", .columns = message_columns, .report_key = "messages"},
     [TYPE_ALERT] = {.type = "alert", .columns = message_columns + 1},
 };
 
 const struct table open_table = {.type = "open", .columns = open_columns};
+const struct table event_table = {.type = "event", .columns = event_columns};

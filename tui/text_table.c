@@ -27,12 +27,12 @@ static const void *line_at(const GPtrArray *rows, int index)
 
 void text_table_print(const struct table *table, const GPtrArray *rows)
 {
+    bool in_sentences = table == &tables[TYPE_VERDICT] || table == &event_table;
     g_autoptr(GArray) widths = g_array_new(false, true, sizeof(int));
     EACH_COLUMN(table, column, IN_REPORT) {
         int width = 0;
-        int limit = column->type == VALUE_TEXT && table == &tables[TYPE_VERDICT]
-                        ? 3 * TEXT_WIDTH_LIMIT
-                        : TEXT_WIDTH_LIMIT;
+        int limit =
+            column->type == VALUE_TEXT && in_sentences ? 4 * TEXT_WIDTH_LIMIT : TEXT_WIDTH_LIMIT;
         for (int i = column_wanted(column, rows) ? -1 : (int)rows->len; i < (int)rows->len; i++) {
             g_autofree char *text = cell_text(column, line_at(rows, i));
             width = MAX(width, cell_width(text, limit));

@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <link.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,17 +13,6 @@
 #define NEWEST_CUPTI 139999
 
 struct cuda_api api;
-const struct backend *backend;
-
-void api_notice(const char *format, ...)
-{
-    char text[CARD_NOTICE_SIZE];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    backend->notice(text);
-}
 
 bool api_check(CUptiResult result, const char *action)
 {
@@ -32,7 +20,7 @@ bool api_check(CUptiResult result, const char *action)
         return true;
     const char *cause = "unknown error";
     api.cuptiGetResultString(result, &cause);
-    api_notice("%s: %s", action, cause);
+    module_notice("%s: %s", action, cause);
     return false;
 }
 
@@ -48,8 +36,8 @@ bool api_load_driver(void)
         library ? dlsym(library, "cuDriverGetVersion") : NULL;
     int version = 0;
     if (!get_version || get_version(&version) || version < OLDEST_DRIVER) {
-        api_notice("no GPU tracing: the driver is for CUDA %d.%d, and 12 or later is needed",
-                   version / 1000, version % 1000 / 10);
+        module_notice("no GPU tracing: the driver is for CUDA %d.%d, and 12 or later is needed",
+                      version / 1000, version % 1000 / 10);
         return false;
     }
     const char *missing;
@@ -57,7 +45,7 @@ bool api_load_driver(void)
     missing = NULL;
     DRIVER_FUNCTIONS(LOAD)
     if (missing)
-        api_notice("no GPU tracing: the driver lacks %s", missing);
+        module_notice("no GPU tracing: the driver lacks %s", missing);
     return !missing;
 }
 
@@ -102,14 +90,14 @@ bool api_load_cupti(void)
     void *library = api.cupti ? NULL : open_cupti();
     if (!library) {
         if (!api.cupti)
-            api_notice("no full GPU tracing: libcupti 12 or 13 was not found; set CUDA_HOME or "
-                       "LD_LIBRARY_PATH");
+            module_notice("no full GPU tracing: libcupti 12 or 13 was not found; set CUDA_HOME or "
+                          "LD_LIBRARY_PATH");
         return api.cupti;
     }
     __typeof__(cuptiGetVersion) *get_version = dlsym(library, "cuptiGetVersion");
     uint32_t version = 0;
     if (!get_version || get_version(&version) || version < OLDEST_CUPTI || version > NEWEST_CUPTI) {
-        api_notice(
+        module_notice(
             "no full GPU tracing: the program's CUPTI, version %u, is not from CUDA 12 or 13",
             version);
         return false;
@@ -117,6 +105,6 @@ bool api_load_cupti(void)
     const char *missing = NULL;
     CUPTI_FUNCTIONS(LOAD)
     if (missing)
-        api_notice("no full GPU tracing: CUPTI lacks %s", missing);
+        module_notice("no full GPU tracing: CUPTI lacks %s", missing);
     return (api.cupti = missing ? NULL : library);
 }

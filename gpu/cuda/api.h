@@ -7,17 +7,10 @@
 #include <cupti_pcsampling.h>
 #include <stdbool.h>
 
-#include "libclient/backend.h"
-#include "transport/clock.h"
-
-#define COUNT(array) (sizeof(array) / sizeof *(array))
-#define HIDDEN __attribute__((visibility("hidden")))
+#include "gpu/module.h"
 
 /* For the little that every launch reads, so that it all lies in one page. */
 #define HOT __attribute__((section(".data.hot")))
-
-#define RELAXED(place) atomic_load_explicit(&(place), memory_order_relaxed)
-#define SET_RELAXED(place, value) atomic_store_explicit(&(place), value, memory_order_relaxed)
 
 #define DRIVER_FUNCTIONS(X)                                                                        \
     X(cuCtxGetCurrent)                                                                             \
@@ -85,7 +78,6 @@ struct cuda_api {
 };
 
 extern struct cuda_api api;
-extern const struct backend *backend;
 
 /* On failure these tell viewers why. */
 bool api_load_driver(void);
@@ -94,7 +86,5 @@ bool api_check(CUptiResult result, const char *action);
 
 /* Whether the program has brought a libcupti, which api_load_cupti() would then use. */
 bool api_cupti_present(void);
-
-__attribute__((format(printf, 1, 2))) void api_notice(const char *format, ...);
 
 #endif

@@ -129,13 +129,7 @@ ALWAYS_INLINE uint64_t call_enter(const struct call *call)
     }
     memcpy(&page->launch, launch, offsetof(struct launch, origin));
     struct zt_track *track = *self->track;
-    struct origin *origin = &page->launch.origin;
-    origin->thread = self->tid;
-    origin->depth = track->depth < ORIGIN_DEPTH ? track->depth : ORIGIN_DEPTH;
-    uint16_t zone = 0;
-    for (uint32_t level = 0; level < origin->depth; level++)
-        ZT_STORE_(origin->zones[level],
-                  zone = track->stack[level + 1 < origin->depth ? level : track->depth - 1]);
+    uint16_t zone = origin_take(&page->launch.origin, track, self->tid);
     page->launch.ticket = launch->ticket ? launch->ticket : ticket;
     journal_close(page, ticket);
     if (launch->kind && !launch->ticket) {

@@ -1,7 +1,6 @@
 #include "gpu/cuda/collector.h"
 
 #include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 
 #include "gpu/cuda/activity.h"
@@ -102,8 +101,8 @@ void collector_forget(struct context *context)
 static void announce_settled(void)
 {
     if (settled > 0)
-        backend->record(RECORD_GPU_SETTLED, &(uint64_t){(uint64_t)settled}, SETTLED_FIELDS, NULL,
-                        0);
+        backend->record(RECORD_GPU_SETTLED, (uint64_t[]){(uint64_t)settled, GPU_API_CUDA},
+                        SETTLED_FIELDS, NULL, 0);
 }
 
 /* Observes the work since the last round, and returns what tracing it cost. */
@@ -144,9 +143,9 @@ static bool follow_settings(void)
     modes_follow(watched ? &settings : NULL, &policy);
     if (was_off)
         memory_plot_all();
-    backend->status((uint32_t[GPU_STATUS_FIELDS]){rules.state, rate,
-                                                  (uint32_t)(policy.full_cost * 1e6),
-                                                  modes_period()},
+    backend->status(GPU_API_CUDA,
+                    (uint32_t[GPU_STATUS_FIELDS]){
+                        rules.state, rate, (uint32_t)(policy.full_cost * 1e6), modes_period()},
                     cost);
     return watched;
 }
@@ -197,21 +196,16 @@ static void after_fork(void)
 
 void collector_start(bool hooked)
 {
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     pthread_mutex_lock(&lock);
     running = true;
-    if (pthread_create(&thread, NULL, run, NULL) == 0) {
+    if (module_start_thread(&thread, run)) {
         modes_init(hooked);
         follow_settings();
         pthread_atfork(NULL, NULL, after_fork);
         atexit(finish);
     } else {
         running = false;
-        api_notice("no GPU tracing: cannot start a thread to collect it");
+        module_notice("no GPU tracing: cannot start a thread to collect it");
     }
     pthread_mutex_unlock(&lock);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }

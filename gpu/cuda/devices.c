@@ -2,7 +2,6 @@
 
 #include <cuda_occupancy.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "gpu/cuda/timing.h"
@@ -19,16 +18,10 @@ uint32_t device_site(uint32_t device)
     char name[128] = "GPU";
     api.cuDeviceGetName(name, sizeof name, (CUdevice)device);
 
-    /* As NVML writes it. */
     CUuuid id;
-    char uuid[48] = "";
-    if (api.cuDeviceGetUuid_v2(&id, (CUdevice)device) == CUDA_SUCCESS) {
-        int used = snprintf(uuid, sizeof uuid, "GPU");
-        for (int i = 0; i < 16; i++)
-            used += snprintf(uuid + used, sizeof uuid - (size_t)used, "%s%02x",
-                             i == 0 || (i >= 4 && i <= 10 && i % 2 == 0) ? "-" : "",
-                             (uint8_t)id.bytes[i]);
-    }
+    char uuid[UUID_TEXT_SIZE] = "";
+    if (api.cuDeviceGetUuid_v2(&id, (CUdevice)device) == CUDA_SUCCESS)
+        module_uuid((const uint8_t *)id.bytes, uuid);
     sites[device] = backend->site(SITE_DEVICE, name, uuid, device);
     return sites[device];
 }

@@ -13,15 +13,6 @@ enum launch_type {
     LAUNCH_WAIT,  /* the thread has waited for all that was launched before `time` */
 };
 
-/* Where work was launched from. Of a deeper stack, the outer zones and the innermost are kept. */
-#define ORIGIN_DEPTH 36
-
-struct origin {
-    uint32_t thread;
-    uint32_t depth;
-    uint16_t zones[ORIGIN_DEPTH];
-};
-
 struct launch {
     uint64_t ticket;
     enum launch_type type;

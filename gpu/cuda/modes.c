@@ -92,9 +92,9 @@ static void set_tracing(bool wanted)
 static void say_stepped_aside(void)
 {
     cupti = CUPTI_TAKEN;
-    api_notice("full GPU tracing stepped aside for another tool that uses CUPTI, such as "
-               "torch.profiler or Nsight%s",
-               hooked ? "; light tracing goes on" : "");
+    module_notice("full GPU tracing stepped aside for another tool that uses CUPTI, such as "
+                  "torch.profiler or Nsight%s",
+                  hooked ? "; light tracing goes on" : "");
 }
 
 static void make_way(void)
@@ -165,8 +165,8 @@ static void follow_period(uint32_t asked)
     if (period.running && !pc_sampling_collect() && period.wanted == period.running &&
         period.wanted < 30) {
         period.wanted += 2;
-        api_notice("PC samples came faster than they could be read: the period is now %u cycles",
-                   1U << period.wanted);
+        module_notice("PC samples came faster than they could be read: the period is now %u cycles",
+                      1U << period.wanted);
     }
     if (period.running != period.wanted && clock_now() >= period.retry)
         stop_sampling();

@@ -114,7 +114,7 @@ bool pc_sampling_start(uint32_t exponent)
         api.cuCtxPopCurrent_v2(&handle);
         if (result == CUPTI_ERROR_INSUFFICIENT_PRIVILEGES ||
             result == CUPTI_ERROR_VIRTUALIZED_DEVICE_INSUFFICIENT_PRIVILEGES) {
-            api_notice(
+            module_notice(
                 "no PC sampling: it needs root or CAP_SYS_ADMIN, or the nvidia module loaded with "
                 "NVreg_RestrictProfilingToAdminUsers=0");
             return false;

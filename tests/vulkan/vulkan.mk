@@ -1,7 +1,5 @@
 # The Vulkan example, and the programs that the layer is tested and measured on.
 
-GLSLANG ?= glslangValidator
-
 VULKAN_EXAMPLE := $(BUILD)/examples/renderer
 VULKAN_TESTS := $(addprefix $(BUILD)/tests/vulkan/,cases test_layer.so test_layer.json)
 VULKAN_BENCH := $(BUILD)/bench/vulkan_frames

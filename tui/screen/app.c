@@ -5,7 +5,7 @@
 const struct view *const views[VIEW_COUNT] = {
     [VIEW_OVERVIEW] = &overview_view, [VIEW_TIMELINE] = &timeline_view, [VIEW_ZONES] = &zones_view,
     [VIEW_GPU] = &gpu_view,           [VIEW_FRAMES] = &frames_view,     [VIEW_LOG] = &log_view,
-    [VIEW_HELP] = &help_view,
+    [VIEW_EVENTS] = &events_view,     [VIEW_HELP] = &help_view,
 };
 
 bool app_live(const struct app *app)
@@ -15,9 +15,12 @@ bool app_live(const struct app *app)
 
 void app_show(struct app *app, enum view_id view)
 {
-    if (view != app->view && app->view != VIEW_HELP)
+    bool from_help = app->view == VIEW_HELP;
+    if (!from_help && (view != app->view || views[view]->enter))
         app->previous_view = app->view;
     app->view = view;
+    if (!from_help && views[view]->enter)
+        views[view]->enter(app);
 }
 
 void app_update_stats(struct app *app)

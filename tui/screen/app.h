@@ -2,6 +2,7 @@
 #ifndef SCREEN_APP_H
 #define SCREEN_APP_H
 
+#include "trace/events.h"
 #include "trace/stats.h"
 #include "trace/timeline.h"
 #include "tui/screen/draw.h"
@@ -69,6 +70,13 @@ struct app {
         int slow; /* the place in the list of the slowest, from 1 */
     } frames;
     struct {
+        struct events *list; /* NULL until there is a frame */
+        uint32_t series;     /* of frames, or NONE */
+        uint32_t current;
+        bool *folded; /* by event */
+        struct scroll rows;
+    } events;
+    struct {
         uint64_t end; /* the number after the last line shown; 0 to follow */
         int shift;
         int page;
@@ -80,6 +88,7 @@ struct app {
 struct view {
     const char *title;
     char digit;
+    void (*enter)(struct app *app); /* may be NULL */
     void (*draw)(struct app *app, struct rect area);
     /* Returns false to leave the request to the screen as a whole. */
     bool (*handle)(struct app *app, enum request request);
@@ -90,6 +99,7 @@ extern const struct view timeline_view;
 extern const struct view zones_view;
 extern const struct view gpu_view;
 extern const struct view frames_view;
+extern const struct view events_view;
 extern const struct view log_view;
 extern const struct view help_view;
 extern const struct view *const views[VIEW_COUNT];

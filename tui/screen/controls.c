@@ -62,13 +62,42 @@ static char *describe(const struct process *process, enum setting_id id, bool ac
                            process->is.sampled_sites, process->is.sparsest);
 }
 
-/* The finer GPU controls take room only where they mean something, or are selected. */
+/* Those of one GPU API take room only where they mean something. */
 static bool shown(const struct app *app, enum setting_id id)
 {
     const struct process *process = controls_process(app->trace, id);
-    bool finer = id == SETTING_GPU_SAMPLE || id == SETTING_PC_SAMPLING;
-    return process &&
-           (!finer || id == app->control || process_gpu_status(process, STATUS_GPU_STATE));
+    if (!process || !*setting_table[id].presets)
+        return false;
+    if (id == SETTING_DRAWS || id == SETTING_STATISTICS || id == SETTING_BREADCRUMBS ||
+        id == SETTING_STUCK)
+        return process_uses(process, GPU_API_VULKAN);
+    if (id == SETTING_PC_SAMPLING && process_uses(process, GPU_API_VULKAN))
+        return process_uses(process, GPU_API_CUDA);
+    return (id != SETTING_GPU_SAMPLE && id != SETTING_PC_SAMPLING) || id == app->control ||
+           process_gpu_status(process, STATUS_GPU_STATE);
+}
+
+void controls_select_next(struct app *app)
+{
+    do
+        app->control = (app->control + 1) % SETTING_COUNT;
+    while (app->control && !shown(app, app->control));
+    app_flash(app, "%s: %s", setting_table[app->control].key, setting_table[app->control].help);
+}
+
+void controls_ask_renderdoc(struct app *app)
+{
+    for (uint32_t i = 0; i < app->trace->processes->len; i++) {
+        const struct process *process = trace_process(app->trace, i);
+        uint32_t asked = process->is.settings.value[SETTING_RENDERDOC];
+        if (process->is.running && process_uses(process, GPU_API_VULKAN) &&
+            asked + 1 < RENDERDOC_OFF) {
+            live_set(app->watch->live, (struct assignment){SETTING_RENDERDOC, asked + 1});
+            app_flash(app, "Saving the next frame for RenderDoc...");
+            return;
+        }
+    }
+    app_flash(app, "That needs a Vulkan program that was started with run --renderdoc.");
 }
 
 void controls_draw(const struct app *app, struct rect area)

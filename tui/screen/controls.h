@@ -12,4 +12,7 @@ void controls_step(struct app *app, int direction);
 /* The process whose settings a control shows. NULL if none is running. */
 const struct process *controls_process(const struct trace *trace, enum setting_id id);
 
+void controls_select_next(struct app *app);
+void controls_ask_renderdoc(struct app *app);
+
 #endif

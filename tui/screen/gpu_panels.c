@@ -175,5 +175,5 @@ void gpu_draw_work(struct rect *area, const struct row *row)
         draw_line(area, styles.plain, "%s at %s%s/s", phrase_bytes(work->bytes).text,
                   row->estimated ? "~" : "", phrase_bytes(work->bandwidth).text);
     else if (!work->class)
-        draw_line(area, styles.faint, "Counted as a node of a graph. Full tracing would time it.");
+        draw_line(area, styles.faint, "Only counted. Full tracing would time it.");
 }

@@ -54,8 +54,10 @@ static void handle_request(struct app *app, enum request request)
         controls_step(app, request == REQUEST_RAISE ? 1 : -1);
         break;
     case REQUEST_NEXT_CONTROL:
-        app->control = (app->control + 1) % SETTING_COUNT;
-        app_flash(app, "%s: %s", setting_table[app->control].key, setting_table[app->control].help);
+        controls_select_next(app);
+        break;
+    case REQUEST_RENDERDOC:
+        controls_ask_renderdoc(app);
         break;
     case REQUEST_RECORD:
         toggle_recording(app);

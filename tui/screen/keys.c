@@ -8,6 +8,7 @@
 #define ZONES (1U << VIEW_ZONES)
 #define GPU (1U << VIEW_GPU)
 #define FRAMES (1U << VIEW_FRAMES)
+#define EVENTS (1U << VIEW_EVENTS)
 #define LOG (1U << VIEW_LOG)
 #define HELP (1U << VIEW_HELP)
 #define ALL (~0U)
@@ -34,6 +35,10 @@ const struct binding bindings[] = {
      {{'a', REQUEST_PAN_LEFT}, {'d', REQUEST_PAN_RIGHT}}},
     {",/.", "Step", TIMELINE | FRAMES, ALWAYS, "select the previous or next call, or frame",
      {{',', REQUEST_LEFT}, {'.', REQUEST_RIGHT}}},
+    {",/.", "Frame", EVENTS, ALWAYS, "show the events of the previous or next frame",
+     {{',', REQUEST_PREVIOUS_FRAME}, {'.', REQUEST_NEXT_FRAME}}},
+    {"h/l", "Fold", EVENTS, ALWAYS, "fold or unfold an event (also Left and Right)",
+     {{'h', REQUEST_LEFT}, {'l', REQUEST_RIGHT}}},
     {"/", "Search", OVERVIEW | TIMELINE, ALWAYS, "find a call on the timeline by name",
      {{'/', REQUEST_SEARCH}}},
     {"n/N", NULL, TIMELINE, ALWAYS, "next or previous match",
@@ -48,7 +53,7 @@ const struct binding bindings[] = {
      {{'<', REQUEST_PREVIOUS_COLUMN}, {'>', REQUEST_NEXT_COLUMN}}},
     {"I", NULL, ZONES, ALWAYS, "invert the order of zones",
      {{'I', REQUEST_INVERT}}},
-    {"Enter", "Details", OVERVIEW | TIMELINE | ZONES | GPU | FRAMES, ALWAYS,
+    {"Enter", "Details", OVERVIEW | TIMELINE | ZONES | GPU | FRAMES | EVENTS, ALWAYS,
      "open what is selected: a zone's details, or its place in time",
      {{'\r', REQUEST_OPEN}, {'\n', REQUEST_OPEN}, {F(ENTER), REQUEST_OPEN}}},
     {"o", "Origin", TIMELINE, ALWAYS, "go from the selected GPU work to the zone that launched it",
@@ -64,9 +69,11 @@ const struct binding bindings[] = {
      {{'c', REQUEST_NEXT_CONTROL}}},
     {"r", "Record", ~HELP, LIVE, "start or stop writing a capture in the current folder",
      {{'r', REQUEST_RECORD}}},
+    {"R", NULL, ~HELP, LIVE, "under run --renderdoc, save the next Vulkan frame for RenderDoc",
+     {{'R', REQUEST_RENDERDOC}}},
     {"Esc", "Back", ~OVERVIEW, ALWAYS, "clear the selection or the filter, or go back",
      {{ESCAPE, REQUEST_BACK}}},
-    {"Tab", NULL, ALL, ALWAYS, "next view; a digit goes straight to one",
+    {"Tab", NULL, ALL, ALWAYS, "next view; a digit, or e, goes straight to one",
      {{'\t', REQUEST_NEXT_VIEW}, {F(BTAB), REQUEST_PREVIOUS_VIEW}}},
     {"Arrows", NULL, ALL, ALWAYS, "move (also h j k l)",
      {{F(UP), REQUEST_UP}, {'k', REQUEST_UP}, {F(DOWN), REQUEST_DOWN}, {'j', REQUEST_DOWN},

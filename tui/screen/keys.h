@@ -43,6 +43,9 @@ enum request {
     REQUEST_NEXT_COLUMN,
     REQUEST_INVERT,
     REQUEST_WINDOW,
+    REQUEST_PREVIOUS_FRAME,
+    REQUEST_NEXT_FRAME,
+    REQUEST_RENDERDOC,
 };
 
 enum view_id {
@@ -51,6 +54,7 @@ enum view_id {
     VIEW_ZONES,
     VIEW_GPU,
     VIEW_FRAMES,
+    VIEW_EVENTS,
     VIEW_LOG,
     VIEW_HELP,
     VIEW_COUNT

@@ -97,12 +97,18 @@ static int compare_lanes(const void *left, const void *right, void *trace)
     return (a->is.tid > b->is.tid) - (a->is.tid < b->is.tid);
 }
 
-/* A plot has a second line for its chart, and a queue one for captions. */
+bool lanes_row_is_extra(const struct trace *trace, const struct lane_row *row)
+{
+    const struct lane *lane = trace_lane(trace, row->lane);
+    return row->depth >= (lane->is.kind == LANE_PLOT ? 1 : lane->is.rows);
+}
+
+/* A plot has a second line for its chart, and a queue of plain items one for captions. */
 static uint32_t lane_height(const struct lane *lane, uint32_t deepest)
 {
     if (lane->is.kind == LANE_PLOT)
         return deepest == DEPTH_LIMIT ? 2 : 1;
-    return MIN(lane->is.kind == LANE_QUEUE ? 2 : lane->is.rows, deepest);
+    return MIN(lane->is.kind == LANE_QUEUE ? MAX(lane->is.rows, 2) : lane->is.rows, deepest);
 }
 
 /* With too many threads for the room, the last ones make way for the GPU's queues. */
@@ -136,8 +142,11 @@ GArray *lanes_rows(const struct app *app, int height)
         g_array_set_size(rows, 0);
         for (uint32_t i = 0; i < order->len; i++) {
             struct lane_row row = {.lane = g_array_index(order, uint32_t, i)};
-            for (row.height = lane_height(trace_lane(trace, row.lane), deepest);
-                 row.depth < row.height; row.depth++)
+            const struct lane *lane = trace_lane(trace, row.lane);
+            row.height = lane_height(lane, deepest);
+            /* Short of room, a queue's command buffers say the least. */
+            uint32_t skipped = lane->is.kind == LANE_QUEUE && lane->is.rows > row.height;
+            for (uint32_t line = 0; line < row.height; row.depth = ++line + skipped)
                 g_array_append_val(rows, row);
         }
         if (!height || (int)rows->len <= height || deepest == 1)
@@ -338,7 +347,8 @@ void lanes_draw(const struct app *app, struct rect area, const GArray *rows, int
     for (int i = top; i < (int)rows->len && area.height; i++) {
         const struct lane_row *row = &g_array_index(rows, struct lane_row, i);
         enum lane_kind kind = trace_lane(app->trace, row->lane)->is.kind;
-        picture_row(&picture, row->lane, kind == LANE_THREAD ? row->depth : 0, cells);
+        bool extra = lanes_row_is_extra(app->trace, row);
+        picture_row(&picture, row->lane, extra ? 0 : row->depth, cells);
         bool estimated = false;
         for (int x = 0; x < area.width && !row->depth; x++)
             estimated |= cells[x].estimated;
@@ -350,7 +360,7 @@ void lanes_draw(const struct app *app, struct rect area, const GArray *rows, int
                                     MIN((int)(row->height - row->depth), area.height)},
                       cells);
         struct rect line = rect_cut_top(&area, 1);
-        if (kind == LANE_QUEUE && row->depth)
+        if (kind == LANE_QUEUE && extra)
             draw_captions(app, line, cells);
         else if (kind != LANE_PLOT)
             draw_calls(app, line, cells, kind == LANE_FRAMES);

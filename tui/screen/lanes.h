@@ -25,6 +25,9 @@ bool lanes_handle(struct app *app, enum request request);
  * made shallower until they fit it, and frames are left out. */
 GArray *lanes_rows(const struct app *app, int height);
 
+/* Whether it is a chart's second line, or captions, and so holds nothing to select. */
+bool lanes_row_is_extra(const struct trace *trace, const struct lane_row *row);
+
 /* Draws the time axis, then the rows from `top` on. `cursor` is a row, or -1. */
 void lanes_draw(const struct app *app, struct rect area, const GArray *rows, int top, int cursor);
 

@@ -5,7 +5,7 @@
 #include "tui/screen/app.h"
 
 #define ZONE_ADVICE                                                                                \
-    "Add ZT_ZONE(\"name\") from <zonetop.h>, or start a CUDA program with `zonetop run`."
+    "Add ZT_ZONE(\"name\") from <zonetop.h>, or start a GPU program with `zonetop run`."
 
 /* The zones as the Zones view orders and filters them, with `app->zones.rows.at` on the selected
  * one. */
@@ -23,7 +23,10 @@ bool timeline_select(struct app *app, struct call_query query);
 /* Zooms to the selected call. */
 void timeline_fit(struct app *app);
 
-/* The chosen series of frames, as a titled bar chart. */
+/* NULL if none has frames. */
+const struct series *frames_chosen_series(const struct app *app);
+
+/* That series, as a titled bar chart. */
 void frames_draw_chart(struct app *app, struct rect area);
 
 /* Shows a call of that name on the timeline. */

@@ -192,6 +192,8 @@ static void run(struct screen *screen)
     terminal_close();
     app->trace->on_log = NULL;
     stats_free(app->stats);
+    events_free(app->events.list);
+    g_free(app->events.folded);
     g_free(app->flash);
 }
 

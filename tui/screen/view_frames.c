@@ -9,8 +9,8 @@
 /* A frame this many times the median stands out. */
 #define SLOW 1.5
 
-/* The chosen series, counting round those that have frames. NULL if none has. */
-static const struct series *chosen_series(const struct app *app)
+/* It counts round those that have frames. */
+const struct series *frames_chosen_series(const struct app *app)
 {
     g_autoptr(GPtrArray) all = g_ptr_array_new();
     for (uint32_t index = 0; app->trace->is.frame_series && index < app->trace->series->len;
@@ -66,7 +66,7 @@ static void draw_bars(const struct app *app, struct rect chart, const struct fra
 
 void frames_draw_chart(struct app *app, struct rect area)
 {
-    const struct series *series = chosen_series(app);
+    const struct series *series = frames_chosen_series(app);
     if (!series)
         return;
     const struct row *row = series_row(app, series);
@@ -98,7 +98,7 @@ static void draw_frame(const struct app *app, struct rect *area, const struct fr
 
 static void draw(struct app *app, struct rect area)
 {
-    const struct series *series = chosen_series(app);
+    const struct series *series = frames_chosen_series(app);
     draw_rule(&area, "Series, %s", app_window(app).text);
     if (!series) {
         app_draw_empty(app, area,
@@ -168,7 +168,7 @@ static void show_on_timeline(struct app *app, const struct series *series)
 
 static bool handle(struct app *app, enum request request)
 {
-    const struct series *series = chosen_series(app);
+    const struct series *series = frames_chosen_series(app);
     bool switching = request == REQUEST_PREVIOUS_COLUMN || request == REQUEST_NEXT_COLUMN;
     if (!series)
         return false;

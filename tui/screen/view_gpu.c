@@ -57,9 +57,10 @@ static void draw_boards(struct app *app, struct rect area)
         if (*row->users)
             draw_line(&area, styles.plain, "%.0f  %s", row->field[DEVICE_INDEX], row->users);
     }
-    app_draw_empty(app, area,
-                   "No GPU work in this window.\nStart a CUDA program with `zonetop run`, and "
-                   "leave the gpu control on.");
+    app_draw_empty(
+        app, area,
+        "No GPU work in this window.\nStart a CUDA or Vulkan program with `zonetop run`, and "
+        "leave the gpu control on.");
 }
 
 static void draw_queues(const struct app *app, struct rect *area, uint32_t device, int most,
@@ -136,6 +137,13 @@ static void draw_kernel(const struct app *app, struct rect area, const struct ro
     for (uint32_t i = 0; i < app->stats->stalls->len; i++)
         if (g_array_index(app->stats->stalls, struct stall_row, i).kernel == row->name)
             g_ptr_array_add(rows, &g_array_index(app->stats->stalls, struct stall_row, i));
+    for (uint32_t i = 0; i < app->stats->counters->len; i++) {
+        const struct counter_row *counter =
+            &g_array_index(app->stats->counters, struct counter_row, i);
+        if (counter->work == row->name)
+            draw_line(&area, styles.plain, "%8s %s a call", phrase_count(counter->mean).text,
+                      counter->counter);
+    }
     if (rows->len) {
         draw_reasons(rect_cut_top(&area, 1), rows);
         sheet_draw(&tables[TYPE_STALL], rows, -1, area);
@@ -149,7 +157,10 @@ static void draw_kernels(struct app *app, struct rect area, bool with_details)
 {
     g_autoptr(GPtrArray) rows = kernel_rows(app);
     if (with_details && rows->len)
-        draw_kernel(app, rect_cut_bottom(&area, app->stats->stalls->len ? area.height * 3 / 5 : 3),
+        draw_kernel(app,
+                    rect_cut_bottom(&area, app->stats->stalls->len     ? area.height * 3 / 5
+                                           : app->stats->counters->len ? 7
+                                                                       : 3),
                     rows->pdata[app->gpu.rows.at]);
     grid_draw(&(struct grid){.table = &tables[TYPE_KERNEL],
                              .rows = rows,
@@ -157,6 +168,28 @@ static void draw_kernels(struct app *app, struct rect area, bool with_details)
                              .show_selection = true,
                              .rank_limit = 9},
               area);
+}
+
+/* The commonest, for as many as fit. */
+static void draw_commands(const struct app *app, struct rect *area, int lines)
+{
+    const GArray *rows = app->stats->commands;
+    if (!rows->len)
+        return;
+    bool framed = !isnan(g_array_index(rows, struct row, 0).work.per_frame);
+    draw_rule(area, "Commands a %s", framed ? "frame" : "second");
+    struct rect line = rect_cut_top(area, 1);
+    for (const struct row *row = (struct row *)rows->data;
+         row < (struct row *)rows->data + rows->len; row++) {
+        struct phrase count = phrase_count(framed ? row->work.per_frame : row->rate);
+        const char *name = row->text + (g_str_has_prefix(row->text, "vkCmd") ? strlen("vkCmd") : 0);
+        if ((int)(strlen(count.text) + strlen(name)) + 3 > line.width && !--lines)
+            break;
+        if ((int)(strlen(count.text) + strlen(name)) + 3 > line.width)
+            line = rect_cut_top(area, 1);
+        draw_format(&line, styles.strong, " %s ", count.text);
+        draw_format(&line, styles.plain, "%s ", name);
+    }
 }
 
 static void draw_faults(const struct app *app, struct rect *area)
@@ -210,6 +243,8 @@ static void draw(struct app *app, struct rect area)
     draw_rule(&area, row && row->warm_up ? "Queues, warm-up included" : "Queues");
     draw_queues(app, &area, row ? row->index : NONE, MAX(area.height / 6, 1), tall ? 3 : 2);
 
+    draw_commands(app, &area, tall ? 2 : 1);
+
     g_autoptr(GPtrArray) idle = idle_rows(app, row ? row->index : NONE);
     if (idle->len) {
         struct rect place = area.width >= SIDE_BY_SIDE && tall
@@ -219,7 +254,8 @@ static void draw(struct app *app, struct rect area)
         sheet_draw(&tables[TYPE_IDLE], idle, -1, place);
         rect_cut_right(&area, place.x > area.x);
     }
-    draw_rule(&area, "Top kernels and copies");
+    draw_rule(&area,
+              app->stats->commands->len ? "Top work, by self time" : "Top kernels and copies");
     draw_kernels(app, area, tall);
 }
 
@@ -239,7 +275,8 @@ static void ask_for_full(struct app *app)
     app->gpu.cost_stated = clock_now();
     g_autofree char *share =
         cost ? g_strconcat("~", phrase_share(cost).text, NULL) : g_strdup("up to 40%");
-    app_flash(app, "Full tracing would cost %s, and part stays after it. F again to go on.", share);
+    app_flash(app, "Full tracing would cost %s%s. F again to go on.", share,
+              process_uses(process, GPU_API_CUDA) ? ", and part stays after it" : "");
 }
 
 static bool handle(struct app *app, enum request request)

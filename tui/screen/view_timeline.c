@@ -175,7 +175,6 @@ static bool select_near(struct app *app)
     return app->timeline.selected = (has_before || has_after) && timeline_select(app, query);
 }
 
-/* Only a thread's lane has more than one line for the cursor to stop on. */
 static bool move_cursor(struct app *app, enum request request)
 {
     g_autoptr(GArray) rows = rows_with_cursor(app);
@@ -183,7 +182,7 @@ static bool move_cursor(struct app *app, enum request request)
     bool moved = scroll_handle(scroll, request, (int)rows->len);
     if (rows->len) {
         const struct lane_row *row = &g_array_index(rows, struct lane_row, scroll->at);
-        if (row->depth && trace_lane(app->trace, row->lane)->is.kind != LANE_THREAD)
+        if (lanes_row_is_extra(app->trace, row))
             row += request == REQUEST_DOWN && scroll->at + 1 < (int)rows->len ? 1 : -1;
         app->timeline.lane = row->lane;
         app->timeline.depth = row->depth;

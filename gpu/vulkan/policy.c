@@ -1,0 +1,138 @@
+/* The costs are those under "Vulkan tracing" in docs/performance.md. */
+#include "gpu/vulkan/policy.h"
+
+#define ACTION_COST 5
+#define MARK_COST 1500
+#define PORTABLE_CRUMB_COST 3000
+#define SOFTWARE_MARK_COST 20000
+
+/* Of the budget; the rest is for zones. An account holds this long a time's worth. */
+#define WHOLE_SHARE 0.4
+#define PARTS_SHARE 0.4
+#define SAVINGS (2 * SECOND)
+
+/* A buffer that may be submitted for ever pays for its marks for ever. */
+#define LASTING_MARKS 32
+#define PASSING_MARKS 1024
+
+static _Atomic uint32_t settings[SETTING_COUNT];
+static _Atomic bool watched;
+static _Atomic bool parts; /* changes only between rounds, so that no part of a frame is favoured */
+static _Atomic int64_t whole_account;
+static _Atomic int64_t parts_account;
+
+/* Since the last round. */
+static _Atomic uint64_t cost;
+static _Atomic uint64_t full_cost;
+static _Atomic uint32_t submissions;
+static _Atomic uint32_t timed;
+static _Atomic bool spared;
+
+uint32_t policy_setting(enum setting_id id)
+{
+    return RELAXED(settings[id]);
+}
+
+bool policy_watched(void)
+{
+    return RELAXED(watched);
+}
+
+static bool unlimited(void)
+{
+    uint32_t mode = policy_setting(SETTING_GPU);
+    return mode == GPU_FULL || (mode == GPU_AUTO && (policy_setting(SETTING_DRAWS) ||
+                                                     policy_setting(SETTING_STATISTICS)));
+}
+
+uint32_t policy_marks(bool used_once)
+{
+    return unlimited()       ? UINT32_MAX
+           : !RELAXED(parts) ? 0
+           : used_once       ? PASSING_MARKS
+                             : LASTING_MARKS;
+}
+
+enum timing policy_timing(bool has_marks)
+{
+    static __thread uint32_t random;
+    random = random * 1664525 + 1013904223;
+    uint32_t rate = policy_setting(SETTING_GPU_SAMPLE);
+    bool chosen = rate == GPU_SAMPLE_AUTO ? RELAXED(whole_account) > 0 : (random >> 12) % rate == 0;
+    if (unlimited() || (has_marks && RELAXED(parts)))
+        return TIMING_PARTS;
+    if (!chosen)
+        return TIMING_NONE;
+    return policy_setting(SETTING_GPU) == GPU_AUTO && (has_marks || RELAXED(parts)) ? TIMING_PARTS
+                                                                                    : TIMING_WHOLE;
+}
+
+void policy_charge(const struct device *device, struct expense expense)
+{
+    bool portable =
+        policy_setting(SETTING_BREADCRUMBS) && !device->has.markers && !device->has.checkpoints;
+    int64_t each = device->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU
+                       ? SOFTWARE_MARK_COST
+                       : MARK_COST + portable * PORTABLE_CRUMB_COST;
+    int64_t counting = expense.time + (int64_t)expense.actions * ACTION_COST;
+    whole_account -= expense.timing ? expense.time : 0;
+    parts_account -= expense.marks_made * each +
+                     (expense.timing == TIMING_PARTS && whole_account < 0 ? expense.time : 0);
+    cost += (uint64_t)(counting + expense.marks_made * each);
+    full_cost += (uint64_t)(counting + expense.marks_wanted * each);
+    submissions++;
+    timed += expense.timing != TIMING_NONE;
+    if (expense.timing != TIMING_PARTS || expense.marks_made < expense.marks_wanted)
+        SET_RELAXED(spared, true);
+}
+
+/* Debts are forgiven past the same limit, as they may come from a time under gpu=full. */
+static void fill(_Atomic int64_t *account, double share, int64_t elapsed)
+{
+    double rate = share * policy_setting(SETTING_BUDGET) / 1e6;
+    int64_t most = (int64_t)(rate * (double)SAVINGS);
+    int64_t before = *account;
+    int64_t after = (before < -4 * most ? -4 * most : before) + (int64_t)(rate * (double)elapsed);
+    *account += (after < most ? after : most) - before;
+}
+
+/* What is shown is of the last second that had any work. */
+static void tell_viewers(int64_t now)
+{
+    static int64_t since;
+    static int64_t last_spared = -SECOND;
+    static uint32_t rate = 1;
+    static uint32_t share;
+    last_spared = atomic_exchange(&spared, false) ? now : last_spared;
+    if (now - since >= SECOND) {
+        uint32_t count = atomic_exchange(&submissions, 0);
+        uint32_t some = atomic_exchange(&timed, 0);
+        double whole = (double)atomic_exchange(&full_cost, 0) / (double)(now - since);
+        rate = count ? count / (some ? some : 1) : rate;
+        share = count ? (uint32_t)(1e6 * (whole < 1 ? whole : 1)) : share;
+        since = now;
+    }
+    uint32_t mode = policy_setting(SETTING_GPU);
+    uint32_t state = mode == GPU_OFF ? GPU_STATE_OFF
+                     : unlimited() || (mode == GPU_AUTO && now - last_spared > SECOND)
+                         ? GPU_STATE_FULL
+                         : GPU_STATE_LIGHT;
+    backend->status(GPU_API_VULKAN, (uint32_t[GPU_STATUS_FIELDS]){state, rate, share},
+                    atomic_exchange(&cost, 0));
+}
+
+void policy_follow(void)
+{
+    static int64_t before;
+    struct settings in_force = {.value = {[SETTING_GPU_SAMPLE] = GPU_SAMPLE_AUTO}};
+    SET_RELAXED(watched, backend->settings(&in_force));
+    for (int id = 0; id < SETTING_COUNT; id++)
+        if (RELAXED(settings[id]) != in_force.value[id])
+            SET_RELAXED(settings[id], in_force.value[id]);
+    int64_t now = clock_now();
+    fill(&whole_account, WHOLE_SHARE, now - before);
+    fill(&parts_account, PARTS_SHARE, now - before);
+    before = now;
+    SET_RELAXED(parts, in_force.value[SETTING_GPU] == GPU_AUTO && parts_account > 0);
+    tell_viewers(now);
+}

@@ -1,0 +1,82 @@
+/*
+ * Follows a command buffer as it is recorded, and puts marks around what is to be timed.
+ *
+ * One mark serves as the end of one action and the start of the next. A mark is only ever put next
+ * to a command that does work, for nothing may come between a suspended pass and its resumption,
+ * and a label alone does not show whether it lies there.
+ */
+#ifndef GPU_VULKAN_RECORDING_H
+#define GPU_VULKAN_RECORDING_H
+
+#include "gpu/vulkan/pipelines.h"
+#include "gpu/vulkan/script.h"
+#include "gpu/vulkan/targets.h"
+
+enum bind_point {
+    BOUND_GRAPHICS,
+    BOUND_COMPUTE,
+    BOUND_RAYS,
+    BOUND_COUNT
+};
+
+struct recorder {
+    const struct device_functions *next;
+    struct script *script; /* NULL until it is begun, or if there was no memory */
+    bool plain_draws;      /* another draw needs nothing but listing */
+    bool drawing;          /* the last action was a draw with the bound pipeline */
+    bool each_draw;
+    bool statistics;
+    bool crumbs;
+    bool simultaneous;
+    bool in_pass;
+    bool closed_pass; /* in which there may be no marks */
+    bool worked;
+    bool fresh;      /* nothing has come since the last mark */
+    bool wants_mark; /* before the next work */
+    uint32_t marks_left;
+    uint32_t query; /* the mark of the statistics that are being taken, or NO_MARK */
+    uint32_t subpass;
+    bool multiview;
+    struct binding bound[BOUND_COUNT];
+
+    struct device *device;
+    VkCommandBuffer handle;
+    uint32_t family;
+    bool secondary;
+    bool protected;
+    struct recorder *next_in_pool;
+    struct recorder **link;
+};
+
+/* NULL for one that is not the program's. */
+static inline struct recorder *recorder_of(VkCommandBuffer handle)
+{
+    return objects_data(NULL, VK_OBJECT_TYPE_COMMAND_BUFFER, HANDLE(handle));
+}
+
+/* Its name, or one for all that have none. */
+uint16_t buffer_site(VkCommandBuffer handle);
+
+void recording_begin(struct recorder *recorder, const VkCommandBufferBeginInfo *info);
+
+/* Before the end of the buffer, a subpass or a pass. */
+void recording_end_draws(struct recorder *recorder);
+
+void recording_bind(struct recorder *recorder, VkPipelineBindPoint point, VkPipeline pipeline);
+
+/* On each side of a command that does work. The action needs only its command and arguments. */
+void recording_before(struct recorder *recorder, struct action action);
+void recording_after(struct recorder *recorder, enum command command);
+
+void recording_before_pass(struct recorder *recorder, struct action action,
+                           struct pass_traits pass);
+void recording_after_subpass(struct recorder *recorder, enum command command,
+                             VkSubpassContents contents);
+void recording_after_pass_end(struct recorder *recorder);
+
+void recording_before_calls(struct recorder *recorder, uint32_t count, const VkCommandBuffer *all);
+void recording_after_calls(struct recorder *recorder);
+
+vulkan_zone recording_zone;
+
+#endif

@@ -1,0 +1,105 @@
+#include "gpu/vulkan/waits.h"
+
+#include <stdlib.h>
+
+#include "gpu/vulkan/collector.h"
+#include "gpu/vulkan/submission.h"
+
+struct fence {
+    uint64_t queue;
+    int64_t submitted;
+};
+
+void waits_expect(const struct queue *queue, VkFence handle)
+{
+    struct fence fresh = {queue->number, clock_now()};
+    struct fence *fence = objects_data(queue->device, VK_OBJECT_TYPE_FENCE, HANDLE(handle));
+    if (fence)
+        *fence = fresh;
+    else
+        objects_add_copy(queue->device, VK_OBJECT_TYPE_FENCE, HANDLE(handle), &fresh, sizeof fresh);
+}
+
+HOOK(void, DestroyFence, (VkDevice handle, VkFence fence, HEAP))
+{
+    struct device *device = device_of(handle);
+    free(objects_remove(device, VK_OBJECT_TYPE_FENCE, HANDLE(fence)));
+    device->next.DestroyFence(handle, fence, heap);
+}
+
+/* So that work is not taken for unfinished if the process ends before it is reported. */
+static void tell_done(const struct device *device, uint64_t queue, int64_t before)
+{
+    uint64_t field[DONE_FIELDS] = {
+        [DONE_BEFORE] = (uint64_t)before, [DONE_DEVICE] = device->site, [DONE_QUEUE] = queue};
+    backend->record(RECORD_GPU_DONE, field, DONE_FIELDS, NULL, 0);
+}
+
+static void tell_fences(const struct device *device, uint32_t count, const VkFence *all)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        const struct fence *fence = objects_data(device, VK_OBJECT_TYPE_FENCE, HANDLE(all[i]));
+        if (fence)
+            tell_done(device, fence->queue, fence->submitted);
+    }
+}
+
+static void tell_idle(const struct device *device, VkQueue only, int64_t before)
+{
+    for (const struct queue *queue = device->queues; queue; queue = queue->next)
+        if (!only || queue->handle == only)
+            tell_done(device, queue->number, before);
+}
+
+#define WAIT(name, parameters, passed, boundary, on_success)                                       \
+    HOOK(VkResult, name, parameters)                                                               \
+    {                                                                                              \
+        struct device *device = device_of(handle);                                                 \
+        int64_t began = clock_now();                                                               \
+        uint32_t site = CPU_SITE("vk" #name);                                                      \
+        zt_zone zone = backend->begin(site);                                                       \
+        VkResult result = device->next.name passed;                                                \
+        backend->end(zone);                                                                        \
+        submission_note_wait(clock_now() - began, site);                                           \
+        if (!result)                                                                               \
+            (on_success);                                                                          \
+        if (result >= 0 && result != VK_TIMEOUT)                                                   \
+            frames_end(device, BOUNDARY_##boundary);                                               \
+        return collector_check(device, result);                                                    \
+    }
+
+/* These only ask, but may be how the program learns that the device is lost. */
+#define ASK(name, parameters, passed)                                                              \
+    HOOK(VkResult, name, parameters)                                                               \
+    {                                                                                              \
+        struct device *device = device_of(handle);                                                 \
+        return collector_check(device, device->next.name passed);                                  \
+    }
+
+#define NOTHING (void)0
+
+/* clang-format off */
+WAIT(WaitForFences, (VkDevice handle, uint32_t count, const VkFence *all, VkBool32 each, uint64_t timeout),
+     (handle, count, all, each, timeout), WAIT, tell_fences(device, each || count == 1 ? count : 0, all))
+WAIT(WaitSemaphores, (VkDevice handle, const VkSemaphoreWaitInfo *info, uint64_t timeout), (handle, info, timeout), WAIT, NOTHING)
+WAIT(QueueWaitIdle, (VkQueue handle), (handle), WAIT, tell_idle(device, handle, began))
+WAIT(DeviceWaitIdle, (VkDevice handle), (handle), WAIT, tell_idle(device, NULL, began))
+WAIT(QueuePresentKHR, (VkQueue handle, const VkPresentInfoKHR *info), (handle, info), PRESENT, NOTHING)
+WAIT(AcquireNextImageKHR, (VkDevice handle, VkSwapchainKHR chain, uint64_t timeout, VkSemaphore semaphore, VkFence fence, uint32_t *index),
+     (handle, chain, timeout, semaphore, fence, index), NONE, NOTHING)
+WAIT(AcquireNextImage2KHR, (VkDevice handle, const VkAcquireNextImageInfoKHR *info, uint32_t *index), (handle, info, index), NONE, NOTHING)
+
+ASK(GetFenceStatus, (VkDevice handle, VkFence fence), (handle, fence))
+ASK(GetEventStatus, (VkDevice handle, VkEvent event), (handle, event))
+ASK(GetSemaphoreCounterValue, (VkDevice handle, VkSemaphore semaphore, uint64_t *value), (handle, semaphore, value))
+ASK(GetQueryPoolResults, (VkDevice handle, VkQueryPool pool, uint32_t first, uint32_t count, size_t size, void *out, VkDeviceSize stride, VkFlags flags),
+    (handle, pool, first, count, size, out, stride, flags))
+/* clang-format on */
+
+HOOK(VkResult, CreateSwapchainKHR,
+     (VkDevice handle, const VkSwapchainCreateInfoKHR *info, HEAP, VkSwapchainKHR *made))
+{
+    struct device *device = device_of(handle);
+    device->instance->presents = true;
+    return device->next.CreateSwapchainKHR(handle, info, heap, made);
+}
