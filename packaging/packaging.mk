@@ -44,6 +44,7 @@ dist: $(GPU_PROGRAMS)
 		PC_LIBDIR='$$$${pcfiledir}/..' PC_INCLUDEDIR='$$$${pcfiledir}/../../include'
 	packaging/bundle-libraries $(DIST_ROOT) $(DIST_BUNDLE_PREFIX) '$(CC)'
 	install -D -m 644 -t $(DIST_SHARE)/examples $(wildcard examples/*.*)
+	install -D -m 644 -t $(DIST_SHARE)/examples/vulkan $(wildcard examples/vulkan/*)
 	install -D -t $(DIST_SHARE)/tests/gpu $(wildcard tests/gpu/*.py) tests/gpu/nvml_layout.c gpu/nvml/library.h $(GPU_PROGRAMS)
 	install -D -m 644 -t $(DIST_ROOT)/share/doc/zonetop/docs $(wildcard docs/*)
 	install -m 644 -t $(DIST_ROOT)/share/doc/zonetop README.md CHANGELOG.md

@@ -8,6 +8,8 @@ import pytest
 
 from support import PATIENCE, eventually, publishers
 
+LAVAPIPE = os.environ.get("LAVAPIPE", f"/usr/share/vulkan/icd.d/lvp_icd.{os.uname().machine}.json")
+
 
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
@@ -17,6 +19,8 @@ def folder(tmp_path, monkeypatch):
         monkeypatch.delenv(name)
     monkeypatch.setenv("ZONETOP_DIR", str(parent / "run"))
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    monkeypatch.setenv("XDG_RUNTIME_DIR", str(tmp_path))
+    monkeypatch.setenv("VK_DRIVER_FILES", LAVAPIPE)
     monkeypatch.chdir(tmp_path)
     signal.signal(signal.SIGALRM, lambda *_: pytest.fail("the test hung"))
     signal.alarm(4 * PATIENCE)

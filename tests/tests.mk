@@ -5,9 +5,9 @@ PYTHON ?= /usr/bin/python3
 
 NVCC := $(wildcard $(CUDA_HOME)/bin/nvcc)
 GPU_PROGRAMS := $(if $(NVCC),$(addprefix $(BUILD)/tests/gpu/,workloads workloads-shared bare_cupti.so \
-	$(basename $(notdir $(wildcard examples/*.cu)))))
+	$(basename $(notdir $(wildcard examples/*.cu))))) $(if $(GLSLANG),$(VULKAN_CASES) $(VULKAN_BENCH))
 CUDA_TEST_SOURCES := tests/unit/test_cuda.c tests/programs/nvtx.c tests/gpu/bare_cupti.c
-UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(filter-out $(CUDA_TEST_SOURCES),$(wildcard tests/unit/*.c)))
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(filter-out $(CUDA_TEST_SOURCES) %/test_vulkan.c,$(wildcard tests/unit/*.c)))
 CUDA_TESTS := $(if $(CUPTI_HEADER),$(addprefix $(BUILD)/tests/,test_cuda nvtx nvtx-static))
 STAND_INS := $(addprefix $(BUILD)/tests/stand-ins/,libnvidia-ml.so.1 libcuda.so.1 libcupti.so.14)
 TEST_PROGRAMS := $(addprefix $(BUILD)/tests/,allocator events launcher lives lives-static plugin.so)

@@ -8,6 +8,8 @@
 #include "trace/history.h"
 #include "transport/arguments.h"
 
+#define FRAMES_IN_FLIGHT 4
+
 struct listing {
     struct events *events;
     const char *template;
@@ -257,11 +259,37 @@ bool events_find_frame(struct trace *trace, uint32_t series, uint64_t number,
             number--;
     number = number == FRAME_SLOWEST ? frames->slowest->number : number;
     const struct frame *known = frames_get(frames, number);
-    for (int i = 0; i < FRAMES_SLOWEST; i++)
-        known = frames->slowest[i].number == number ? &frames->slowest[i] : known;
+    known = known ? known : frames_among_slowest(frames, number);
     if (!number || number > frames->count)
         return false;
     struct frame frame = known ? *known : find_old_frame(trace, series, number);
     *stretch = (struct stretch){index, number, 0, frame.end - frame.length, frame.end};
     return frame.number == number;
+}
+
+static double time_within(const struct events *events, struct stretch frame)
+{
+    double sum = 0;
+    for (uint32_t i = 0; i < events->all->len; i++) {
+        const struct event *event = &g_array_index(events->all, struct event, i);
+        double start = (double)(events->stretch.from - frame.from) + event->offset;
+        if (!event->depth)
+            sum += fmax(0, fmin(start + event->time, (double)(frame.to - frame.from)) -
+                               fmax(start, 0));
+    }
+    return sum;
+}
+
+struct events *events_new_to_blame(struct trace *trace, uint32_t series, struct stretch frame)
+{
+    struct stretch earlier;
+    for (uint64_t back = 1; back <= FRAMES_IN_FLIGHT && back < frame.frame &&
+                            events_find_frame(trace, series, frame.frame - back, &earlier);
+         back++) {
+        struct events *events = events_new(trace, earlier);
+        if (time_within(events, frame) > (double)(frame.to - frame.from) / 2)
+            return events;
+        events_free(events);
+    }
+    return events_new(trace, frame);
 }

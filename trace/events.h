@@ -65,4 +65,8 @@ uint32_t events_series(const struct trace *trace);
 bool events_find_frame(struct trace *trace, uint32_t series, uint64_t number,
                        struct stretch *stretch);
 
+/* The GPU runs behind the program, so a frame is often slow because of an earlier one's work. This
+ * gives the frame whose work ran through most of that one, or else that one. */
+struct events *events_new_to_blame(struct trace *trace, uint32_t series, struct stretch frame);
+
 #endif

@@ -19,3 +19,11 @@ const struct frame *frames_get(const struct frames *frames, uint64_t number)
     const struct frame *frame = &frames->recent[number % FRAMES_RECENT];
     return number && frame->number == number ? frame : NULL;
 }
+
+const struct frame *frames_among_slowest(const struct frames *frames, uint64_t number)
+{
+    for (int i = 0; i < FRAMES_SLOWEST; i++)
+        if (frames->slowest[i].number == number)
+            return &frames->slowest[i];
+    return NULL;
+}

@@ -24,4 +24,7 @@ void frames_add(struct frames *frames, int64_t end, int64_t length);
 /* NULL if there is no such frame, or it is no longer among the recent ones. */
 const struct frame *frames_get(const struct frames *frames, uint64_t number);
 
+/* NULL if it is not. */
+const struct frame *frames_among_slowest(const struct frames *frames, uint64_t number);
+
 #endif

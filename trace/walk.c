@@ -194,7 +194,8 @@ static void emit_whole(struct walker *walker, const struct record *record, enum 
     if (kind == SITE_PLOT) {
         span.value = double_from_bits(record->field[PLOT_BITS]);
     } else if (kind == SITE_FRAME) {
-        span.start -= (int64_t)MIN(record->field[FRAME_LENGTH], TIME_LIMIT);
+        span.end = record->field[FRAME_END] ? walk_time(walk, record->field[FRAME_END]) : time;
+        span.start = span.end - (int64_t)MIN(record->field[FRAME_LENGTH], TIME_LIMIT);
     } else if (kind == SITE_ZONE) {
         span.start -= (int64_t)MIN(record->field[RANGE_LENGTH], TIME_LIMIT);
         span.lane = tables_range_lane(walk->trace, walk->source->is.process);

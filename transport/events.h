@@ -151,10 +151,11 @@ enum {
     OUTCOME_SIGNAL,
     OUTCOME_FIELDS
 };
-/* The record's time is the frame's end. LENGTH is 0 for the first mark. */
+/* LENGTH is 0 for the first mark. END is 0 for the record's time. */
 enum {
     FRAME_SITE,
     FRAME_LENGTH,
+    FRAME_END,
     FRAME_FIELDS
 };
 enum {

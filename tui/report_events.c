@@ -30,7 +30,15 @@ int report_events(struct trace *trace, const struct options *options)
                  trace_series(trace, series)->frames->count);
         return EXIT_FAILURE;
     }
-    struct events *events = events_new(trace, stretch);
+    struct events *events = options->frame == FRAME_SLOWEST
+                                ? events_new_to_blame(trace, series, stretch)
+                                : events_new(trace, stretch);
+    if (events->stretch.frame != stretch.frame)
+        complain("frame %" PRIu64
+                 " was the slowest, at %s, as it waited for the work of frame %" PRIu64,
+                 stretch.frame, phrase_time((double)(stretch.to - stretch.from), SPELL_ASCII).text,
+                 events->stretch.frame);
+    stretch = events->stretch;
     g_autoptr(GPtrArray) rows = g_ptr_array_new();
     for (uint32_t i = 0; i < events->all->len; i++)
         if (options_pass(options, g_array_index(events->all, struct event, i).line))

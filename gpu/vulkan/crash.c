@@ -36,13 +36,17 @@ static void write_shaders(FILE *file, const char *folder, const struct device *d
     for (uint32_t i = 0; i < suspects->pipeline_count; i++) {
         const struct pipeline *pipeline =
             objects_data(device, VK_OBJECT_TYPE_PIPELINE, HANDLE(suspects->pipelines[i]));
+        fputs("  ", file);
+        trail_write_text(file, backend->site_name(suspects->pipeline_sites[i]));
+        fputs(pipeline ? ":" : ": it has been destroyed", file);
         for (uint32_t k = 0; pipeline && k < pipeline->count; k++) {
             const struct shader *shader = pipeline->stages[k].shader;
             char name[32];
             snprintf(name, sizeof name, "%016" PRIx64 ".spv", shader ? shader->hash : 0);
             bool saved = shader && shader->size && save(folder, name, shader->code, shader->size);
-            fprintf(file, "  %s%s\n", name, saved ? "" : " (not saved)");
+            fprintf(file, " %s%s", name, saved ? "" : " (not saved)");
         }
+        fputc('\n', file);
     }
     pthread_mutex_unlock(&objects_lock);
 }
@@ -135,11 +139,13 @@ static void summarise(char *text, size_t size, int64_t stuck, const struct suspe
     int used = stuck ? snprintf(text, size, "Vulkan work stuck for %" PRId64 " s", stuck / SECOND)
                      : snprintf(text, size, "Vulkan device lost");
     if (suspects->count > 1)
-        used += snprintf(text + used, size - (size_t)used, " at one of %u commands from",
-                         suspects->count);
+        used += snprintf(text + used, size - (size_t)used,
+                         " at one of %u commands, the first being", suspects->count);
     if (suspects->count)
         snprintf(text + used, size - (size_t)used, "%s %s", suspects->count > 1 ? "" : " at",
                  suspects->first);
+    else if (suspects->waiting)
+        snprintf(text + used, size - (size_t)used, ", waiting for a semaphore");
 }
 
 void crash_report(struct device *device, int64_t stuck)

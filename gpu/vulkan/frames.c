@@ -42,6 +42,7 @@ static void tell_viewers(const struct device *device, const struct frame *frame,
         SET_RELAXED(sites[presented],
                     backend->site(SITE_FRAME, presented ? "present" : "submit", "", 0));
     uint64_t field[FRAME_FIELDS] = {[FRAME_SITE] = RELAXED(sites[presented]),
+                                    [FRAME_END] = (uint64_t)frame->ended,
                                     [FRAME_LENGTH] =
                                         frame->began ? (uint64_t)(frame->ended - frame->began) : 0};
     backend->record(RECORD_FRAME, field, FRAME_FIELDS, NULL, 0);

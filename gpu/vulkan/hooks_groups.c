@@ -39,6 +39,23 @@ static void begin_rendering(struct recorder *recorder, const VkRenderingInfo *in
     recording_before_pass(recorder, action, targets_of_rendering(recorder->device, info));
 }
 
+static void bind_pipeline(struct recorder *recorder, VkPipelineBindPoint point, VkPipeline pipeline)
+{
+    recorder->script->counts[COMMAND_CmdBindPipeline]++;
+    recording_bind(recorder, point, pipeline);
+}
+
+/* Shader objects take the pipeline's place. */
+static void bind_shaders(struct recorder *recorder, uint32_t count,
+                         const VkShaderStageFlagBits *stages)
+{
+    for (uint32_t i = 0; i < count; i++)
+        recording_bind(recorder,
+                       stages[i] == VK_SHADER_STAGE_COMPUTE_BIT ? VK_PIPELINE_BIND_POINT_COMPUTE
+                                                                : VK_PIPELINE_BIND_POINT_GRAPHICS,
+                       VK_NULL_HANDLE);
+}
+
 /* clang-format off */
 #define CB VkCommandBuffer cb
 AROUND(CmdBeginRenderPass, (CB, const VkRenderPassBeginInfo *info, VkSubpassContents contents), (cb, info, contents),
@@ -54,9 +71,12 @@ AROUND(CmdEndRenderPass, (CB), (cb), recording_end_draws(recorder), recording_af
 AROUND(CmdEndRenderPass2, (CB, const VkSubpassEndInfo *end), (cb, end),
        recording_end_draws(recorder), recording_after_pass_end(recorder))
 AROUND(CmdEndRendering, (CB), (cb), recording_end_draws(recorder), recording_after_pass_end(recorder))
+AROUND(CmdEndRendering2, (CB, const void *info), (cb, info), recording_end_draws(recorder), recording_after_pass_end(recorder))
 
+AROUND(CmdBindShadersEXT, (CB, uint32_t count, const VkShaderStageFlagBits *stages, const VkShaderEXT *all), (cb, count, stages, all),
+       bind_shaders(recorder, count, stages), NOTHING)
 AROUND(CmdBindPipeline, (CB, VkPipelineBindPoint point, VkPipeline pipeline), (cb, point, pipeline),
-       recording_bind(recorder, point, pipeline), NOTHING)
+       bind_pipeline(recorder, point, pipeline), NOTHING)
 AROUND(CmdExecuteCommands, (CB, uint32_t count, const VkCommandBuffer *all), (cb, count, all),
        recording_before_calls(recorder, count, all), recording_after_calls(recorder))
 AROUND(CmdBeginDebugUtilsLabelEXT, (CB, const VkDebugUtilsLabelEXT *label), (cb, label),

@@ -8,6 +8,14 @@
 #include "gpu/module.h"
 #include "gpu/vulkan/commands.h"
 
+/* Newer than the oldest headers that we build with. */
+#ifndef VK_EXT_shader_object
+VK_DEFINE_NON_DISPATCHABLE_HANDLE(VkShaderEXT)
+typedef void (*PFN_vkCmdBindShadersEXT)(VkCommandBuffer, uint32_t, const VkShaderStageFlagBits *,
+                                        const VkShaderEXT *);
+#endif
+typedef void (*PFN_vkCmdEndRendering2)(VkCommandBuffer, const void *);
+
 #define INSTANCE_FUNCTIONS(X)                                                                      \
     X(DestroyInstance)                                                                             \
     X(EnumerateDeviceExtensionProperties)                                                          \
@@ -30,12 +38,14 @@
     X(BindBufferMemory)                                                                            \
     X(CmdBeginDebugUtilsLabelEXT)                                                                  \
     X(CmdBeginQuery)                                                                               \
+    X(CmdBindShadersEXT)                                                                           \
     X(CmdCopyQueryPoolResults)                                                                     \
     X(CmdEndDebugUtilsLabelEXT)                                                                    \
     X(CmdEndQuery)                                                                                 \
     X(CmdEndRenderPass)                                                                            \
     X(CmdEndRenderPass2)                                                                           \
     X(CmdEndRendering)                                                                             \
+    X(CmdEndRendering2)                                                                            \
     X(CmdResetQueryPool)                                                                           \
     X(CmdSetCheckpointNV)                                                                          \
     X(CmdWriteBufferMarkerAMD)                                                                     \

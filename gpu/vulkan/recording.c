@@ -106,7 +106,6 @@ void recording_begin(struct recorder *recorder, const VkCommandBufferBeginInfo *
 
 void recording_bind(struct recorder *recorder, VkPipelineBindPoint point, VkPipeline pipeline)
 {
-    recorder->script->counts[COMMAND_CmdBindPipeline]++;
     enum bind_point which = point == VK_PIPELINE_BIND_POINT_GRAPHICS  ? BOUND_GRAPHICS
                             : point == VK_PIPELINE_BIND_POINT_COMPUTE ? BOUND_COMPUTE
                                                                       : BOUND_RAYS;

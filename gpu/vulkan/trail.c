@@ -115,12 +115,14 @@ static void add_suspect(struct suspects *suspects, const struct outline *outline
     uint32_t at = 0;
     while (at < suspects->pipeline_count && suspects->pipelines[at] != pipeline)
         at++;
-    if (pipeline && at == suspects->pipeline_count && at < SUSPECT_LIMIT)
+    if (pipeline && at == suspects->pipeline_count && at < SUSPECT_LIMIT) {
         suspects->pipelines[suspects->pipeline_count++] = pipeline;
+        suspects->pipeline_sites[at] = node->pipeline->site;
+    }
     if (suspects->count++)
         return;
     snprintf(suspects->first, sizeof suspects->first, "%s%s%s",
-             commands[node->action->command].name, pipeline ? " with " : "",
+             commands[node->action->command].name, pipeline ? " of " : "",
              pipeline ? backend->site_name(node->pipeline->site) : "");
     append_labels(suspects->first, sizeof suspects->first, outline, node->parent,
                   &(const char *){" in "});
@@ -144,9 +146,11 @@ static void write_submission(FILE *file, const struct submission *submission,
         fputs(i ? " > " : ", in ", file);
         trail_write_text(file, backend->site_name(submission->origin.zones[i]));
     }
-    fputs(!running.to && first && submission->waits ? "; it waits for a semaphore\n"
-          : !submission->crumbs                     ? "; it has no breadcrumbs\n"
-                                                    : "\n",
+    bool waiting = !running.to && first && submission->waits;
+    suspects->waiting |= waiting;
+    fputs(waiting               ? "; it waits for a semaphore\n"
+          : !submission->crumbs ? "; it has no breadcrumbs\n"
+                                : "\n",
           file);
     uint32_t passed = 0;
     for (uint32_t i = 1; i <= outline->node_count; i++) {

@@ -14,6 +14,8 @@ struct suspects {
     char first[400];         /* in words */
     uint32_t pipeline_count; /* the first few */
     VkPipeline pipelines[SUSPECT_LIMIT];
+    uint16_t pipeline_sites[SUSPECT_LIMIT];
+    bool waiting; /* a queue has not got past a semaphore */
 };
 
 /* Writes the queue's unfinished submissions as trees, and adds to the suspects. */

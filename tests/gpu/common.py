@@ -12,7 +12,7 @@ import unittest
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-ROOT = Path(os.environ["ZONETOP_ROOT"])
+ROOT = Path(os.environ.get("ZONETOP_ROOT", HERE.parent.parent / "build"))
 ZONETOP = ROOT / "bin/zonetop"
 PROGRAMS = HERE if (HERE / "workloads").exists() else ROOT / "tests/gpu"
 WORKLOADS = PROGRAMS / "workloads"
@@ -50,12 +50,13 @@ def by_name(rows):
 
 class GpuTest(unittest.TestCase):
     maxDiff = None
+    program = WORKLOADS
 
     def setUp(self):
         self.folder = Path(tempfile.mkdtemp())
         self.addCleanup(shutil.rmtree, self.folder, ignore_errors=True)
-        os.environ["ZONETOP_DIR"] = str(self.folder / "run")
-        self.assertTrue(WORKLOADS.exists(), "the workloads were not built: nvcc was not found")
+        os.environ.update(ZONETOP_DIR=str(self.folder / "run"), XDG_STATE_HOME=str(self.folder / "state"))
+        self.assertTrue(self.program.exists(), f"{self.program} was not built, for want of nvcc or glslangValidator")
 
     def record(self, *command, settings=(), **options):
         """The report, with the program's "stdout", and its "stderr" among zonetop's notices."""

@@ -17,6 +17,7 @@
     X(crash, 0)                                                                                    \
     X(features, 3)                                                                                 \
     X(flood, 100000)                                                                               \
+    X(hazard, 0)                                                                                   \
     X(input_bound, 50)                                                                             \
     X(labels, 1)                                                                                   \
     X(multiview, 1)                                                                                \

@@ -155,3 +155,14 @@ void case_transfer(long submissions)
         submit_frame(frame);
     }
 }
+
+/* Not valid. It shows that synchronisation validation is there and awake. */
+void case_hazard(long unused)
+{
+    (void)unused;
+    start();
+    VkCommandBuffer commands = record("hazard", ONCE);
+    for (uint32_t word = 0; word < 2; word++)
+        vkCmdFillBuffer(commands, workload.results.handle, 0, sizeof word, word);
+    seal(commands);
+}

@@ -86,13 +86,13 @@ static VkStridedDeviceAddressRegionKHR create_binding_table(VkPipeline pipeline)
 void case_rays(long submissions)
 {
     start_rays();
-    PFN_vkCmdTraceRaysKHR vkCmdTraceRays = DEVICE_FUNCTION(vkCmdTraceRaysKHR);
+    PFN_vkCmdTraceRaysKHR vkCmdTraceRaysKHR = DEVICE_FUNCTION(vkCmdTraceRaysKHR);
     VkPipeline pipeline = create_ray_pipeline("generate");
     VkStridedDeviceAddressRegionKHR table = create_binding_table(pipeline), none = {0};
     VkCommandBuffer commands = record("rays", REUSABLE);
     begin_label(commands, "rays");
     bind_pipeline(commands, VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR, pipeline, workload.set);
-    vkCmdTraceRays(commands, &table, &none, &none, &none, 64, 1, 1);
+    vkCmdTraceRaysKHR(commands, &table, &none, &none, &none, 64, 1, 1);
     end_label(commands);
     barrier(commands);
     run(seal(commands), submissions);

@@ -28,7 +28,9 @@ VkCommandBuffer tally_begin(VkCommandBuffer commands);
 #define vkCmdDrawIndirect(...) TALLY(vkCmdDrawIndirect, __VA_ARGS__)
 #define vkCmdPipelineBarrier(...) TALLY(vkCmdPipelineBarrier, __VA_ARGS__)
 #define vkCmdPipelineBarrier2(...) TALLY(vkCmdPipelineBarrier2, __VA_ARGS__)
-#define vkCmdTraceRays(...) TALLY(vkCmdTraceRays, __VA_ARGS__)
+#define vkCmdNextSubpass(...) TALLY(vkCmdNextSubpass, __VA_ARGS__)
+#define vkCmdTraceRaysKHR(...) TALLY(vkCmdTraceRaysKHR, __VA_ARGS__)
+#define vkCmdWaitEvents(...) TALLY(vkCmdWaitEvents, __VA_ARGS__)
 
 /* What these add depends on their arguments. */
 #define X(name) extern __typeof__(name) tally_##name;

@@ -1,8 +1,9 @@
 # The Vulkan example, and the programs that the layer is tested and measured on.
 
 VULKAN_EXAMPLE := $(BUILD)/examples/renderer
-VULKAN_TESTS := $(addprefix $(BUILD)/tests/vulkan/,cases test_layer.so test_layer.json)
-VULKAN_BENCH := $(BUILD)/bench/vulkan_frames
+VULKAN_CASES := $(BUILD)/tests/gpu/vulkan_cases
+VULKAN_TESTS := $(VULKAN_CASES) $(addprefix $(BUILD)/tests/vulkan/,zones test_layer.so test_layer.json) $(BUILD)/tests/test_vulkan
+VULKAN_BENCH := $(BUILD)/tests/gpu/vulkan_frames
 
 shaders_in = $(patsubst $(1)/%,$(BUILD)/shaders/%.h,$(wildcard $(addprefix $(1)/*.,comp frag rgen vert)))
 VULKAN_SHADERS := $(call shaders_in,examples/vulkan) $(call shaders_in,tests/vulkan)
@@ -25,9 +26,16 @@ $(VULKAN_EXAMPLE): examples/vulkan/renderer.c $(VULKAN_HELPER) $(call shaders_in
 	$(VULKAN_COMPILE) -lvulkan
 
 # The tally's macros must reach the shared code too.
-$(BUILD)/tests/vulkan/cases: $(wildcard tests/vulkan/cases*.[ch] tests/vulkan/tally.[ch]) \
+$(VULKAN_CASES): $(wildcard tests/vulkan/cases*.[ch] tests/vulkan/tally.[ch]) \
 		tests/vulkan/poison.h $(VULKAN_WORKLOAD)
 	$(VULKAN_COMPILE) -include tests/vulkan/tally.h -lvulkan
+
+$(BUILD)/tests/vulkan/zones: tests/vulkan/zones.c $(VULKAN_WORKLOAD) $(SHARED)
+	$(VULKAN_COMPILE) -UZONETOP_DISABLE -lvulkan -L$(BUILD)/lib -lzonetop -Wl,-rpath,'$$ORIGIN/../../lib'
+
+$(BUILD)/tests/test_vulkan: tests/unit/test_vulkan.c $(call objects,gpu/vulkan/clocks.c gpu/vulkan/formats.c)
+	@mkdir -p $(@D)
+	$(CC) $(OWN_FLAGS) $(VIEWER_FLAGS) $(CFLAGS) $(LDFLAGS) $^ $(VIEWER_LIBS) -o $@
 
 $(BUILD)/tests/vulkan/test_layer.so: $(wildcard tests/vulkan/layer*.[ch]) tests/vulkan/poison.h
 	$(VULKAN_COMPILE) -fPIC -shared -fvisibility=hidden -Wl,-z,defs

@@ -19,10 +19,10 @@ static struct event *event_at(const struct app *app, uint32_t index)
     return &g_array_index(app->events.list->all, struct event, index);
 }
 
-static void load(struct app *app, struct stretch stretch)
+static void show(struct app *app, struct events *events)
 {
     events_free(app->events.list);
-    app->events.list = events_new(app->trace, stretch);
+    app->events.list = events;
     uint32_t count = app->events.list->all->len;
     g_free(app->events.folded);
     app->events.folded = g_new0(bool, count + 1);
@@ -38,7 +38,7 @@ static bool load_frame(struct app *app, uint64_t number)
     if (app->events.series == NONE ||
         !events_find_frame(app->trace, app->events.series, number, &stretch))
         return false;
-    load(app, stretch);
+    show(app, events_new(app->trace, stretch));
     return true;
 }
 
@@ -67,8 +67,9 @@ static void enter(struct app *app)
     if (app->previous_view == VIEW_TIMELINE && app->timeline.selected &&
         call->span.kind == SITE_GPU) {
         int64_t submitted = call->span.start - (int64_t)call->wait;
-        load(app, (struct stretch){trace_lane(app->trace, call->span.lane)->is.process, 0,
-                                   call->ticket, submitted, submitted + 1});
+        uint32_t process = trace_lane(app->trace, call->span.lane)->is.process;
+        show(app, events_new(app->trace,
+                             (struct stretch){process, 0, call->ticket, submitted, submitted + 1}));
         for (uint32_t i = app->events.list->all->len; i--;)
             if (event_at(app, i)->ink == call->span.name &&
                 event_at(app, i)->offset == (double)call->wait)
@@ -76,8 +77,13 @@ static void enter(struct app *app)
     } else if (app->previous_view == VIEW_FRAMES && app->frames.selected.number && frames) {
         g_ptr_array_find(app->trace->series, frames, &app->events.series);
         const struct frame *frame = &app->frames.selected;
-        load(app, (struct stretch){frames->is.process, frame->number, 0, frame->end - frame->length,
-                                   frame->end});
+        struct stretch stretch = {frames->is.process, frame->number, 0, frame->end - frame->length,
+                                  frame->end};
+        bool spike = frames_among_slowest(frames->frames, frame->number);
+        show(app, spike ? events_new_to_blame(app->trace, app->events.series, stretch)
+                        : events_new(app->trace, stretch));
+        if (app->events.list->stretch.frame != frame->number)
+            app_flash(app, "Frame %" PRIu64 " waited for the work of this one.", frame->number);
     } else {
         load_latest(app);
     }
