@@ -54,7 +54,8 @@ SHARED := $(BUILD)/lib/$(SONAME)
 STATIC := $(BUILD)/lib/libzonetop.a
 PUBLISHER := $(BUILD)/lib/zonetop/zonetop-publisher
 CUDA_MODULE := $(if $(CUPTI_HEADER),$(BUILD)/lib/zonetop/libzonetop-cuda.so)
-VULKAN_MODULE := $(if $(HAS_VULKAN),$(addprefix $(BUILD)/lib/zonetop/,libzonetop-vulkan.so zonetop.json))
+VULKAN_MODULE := $(if $(HAS_VULKAN),$(BUILD)/lib/zonetop/libzonetop-vulkan.so)
+MANIFEST := zonetop/vulkan/implicit_layer.d/zonetop.json
 EXAMPLE := $(BUILD)/examples/pipeline
 RENDERER := $(if $(GLSLANG),$(BUILD)/examples/renderer)
 
@@ -124,12 +125,12 @@ $(PUBLISHER): $(call objects,$(CLIENT_CORE) libclient/publisher/main.c)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ -ldl -pthread -o $@
 
 $(BUILD)/lib/zonetop/libzonetop-cuda.so: $(CUDA_OBJECTS)
-$(BUILD)/lib/zonetop/libzonetop-vulkan.so: $(VULKAN_OBJECTS)
+$(BUILD)/lib/zonetop/libzonetop-vulkan.so: $(VULKAN_OBJECTS) | $(BUILD)/lib/$(MANIFEST)
 $(BUILD)/lib/zonetop/libzonetop-%.so:
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,nodelete,-z,now,-z,defs $^ -ldl -pthread -o $@
 
-$(BUILD)/lib/zonetop/zonetop.json: gpu/vulkan/zonetop.json
+$(BUILD)/lib/$(MANIFEST): gpu/vulkan/zonetop.json
 	install -D -m 644 $< $@
 
 $(BUILD)/obj/gpu/vulkan/formats.o: $(BUILD)/format_names.h

@@ -71,6 +71,7 @@ static vulkan_zone *_Atomic layer_zone;
 
 static const struct backend own = {.version = VERSION,
                                    .site = sites_find,
+                                   .known_site = sites_known,
                                    .site_name = sites_name,
                                    .begin = zones_begin,
                                    .end = end,

@@ -45,11 +45,13 @@ static inline bool backend_try_submit(struct zt_track *track, uint64_t ticks,
 typedef const void *nvtx_exports(uint32_t table);
 
 /* What the Vulkan layer does for ZT_VK_BEGIN and ZT_VK_END. With no name, it ends a zone. */
-typedef void vulkan_zone(void *command_buffer, const char *name, const char *file, uint32_t line);
+typedef void vulkan_zone(void *command_buffer, const char *name);
 
 struct backend {
     const char *version;
     uint32_t (*site)(enum site_kind kind, const char *name, const char *file, uint32_t line);
+    uint32_t (*known_site)(enum site_kind kind, const char *name, const char *file,
+                           uint32_t line); /* or 0 */
     const char *(*site_name)(uint32_t site);
     zt_zone (*begin)(uint32_t site);
     void (*end)(zt_zone zone);

@@ -1,6 +1,7 @@
 /* The client's half of <zonetop/vulkan.h>. The layer does the work. */
 #include <dlfcn.h>
 #include <errno.h>
+#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,34 +9,28 @@
 #include "transport/layer.h"
 
 /* As in that header, which would switch the layer on in every program if it were included. */
-ZT_API_ void *zt_vk_begin(void *command_buffer, const char *name, const char *file, uint32_t line);
+ZT_API_ void *zt_vk_begin(void *command_buffer, const char *name);
 ZT_API_ void zt_vk_end(void *command_buffer);
 ZT_API_ void zt_vk_enable(void);
 
-static void tell_layer(void *command_buffer, const char *name, const char *file, uint32_t line)
+static void tell_layer(void *command_buffer, const char *name)
 {
     vulkan_zone *zone = *zt_backend(NULL)->vulkan_zone;
     int error = errno;
     if (zone)
-        zone(command_buffer, name, file, line);
+        zone(command_buffer, name);
     errno = error;
 }
 
-void *zt_vk_begin(void *command_buffer, const char *name, const char *file, uint32_t line)
+void *zt_vk_begin(void *command_buffer, const char *name)
 {
-    tell_layer(command_buffer, name ? name : "(null)", file, line);
+    tell_layer(command_buffer, name ? name : "(null)");
     return command_buffer;
 }
 
 void zt_vk_end(void *command_buffer)
 {
-    tell_layer(command_buffer, NULL, NULL, 0);
-}
-
-static void set_variable(void *unused, const char *name, const char *value)
-{
-    (void)unused;
-    setenv(name, value, true);
+    tell_layer(command_buffer, NULL);
 }
 
 /* A static copy does not know where the layer is. */
@@ -45,13 +40,13 @@ void zt_vk_enable(void)
     Dl_info self;
     int error = errno;
     char *path = !atomic_exchange(&done, true) && dladdr(&done, &self) &&
-                         strcmp(basename(self.dli_fname), SONAME) == 0
+                         strcmp(basename((char *)self.dli_fname), SONAME) == 0
                      ? realpath(self.dli_fname, NULL)
                      : NULL;
-    if (path) {
-        *strrchr(path, '/') = '\0';
-        layer_enable(path, set_variable, NULL);
-    }
+    char *layers = path ? layer_search_path(dirname(path)) : NULL;
+    if (layers)
+        setenv(LAYER_VARIABLE, layers, true);
+    free(layers);
     free(path);
     errno = error;
 }

@@ -11,6 +11,7 @@ PC_RPATH := $(if $(filter /usr,$(PREFIX)),,-Wl,-rpath,$${libdir})
 install: all
 	install -D -t '$(DESTDIR)$(BINDIR)' $(COMMAND)
 	install -D -t '$(DESTDIR)$(LIBDIR)/zonetop' $(PUBLISHER) $(CUDA_MODULE) $(VULKAN_MODULE)
+	$(if $(HAS_VULKAN),install -D -m 644 $(BUILD)/lib/$(MANIFEST) '$(DESTDIR)$(LIBDIR)/$(MANIFEST)')
 	install -m 644 -t '$(DESTDIR)$(LIBDIR)' $(SHARED) $(STATIC)
 	ln -sf $(SONAME) '$(DESTDIR)$(LIBDIR)/libzonetop.so'
 	install -D -m 644 -t '$(DESTDIR)$(INCLUDEDIR)' libclient/include/zonetop.h

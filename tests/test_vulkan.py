@@ -54,14 +54,29 @@ def timed(result):
     return {zone["name"]: zone["count"] for zone in result["zones"] if zone["kind"] == "gpu" and zone["total_ns"]}
 
 
-@pytest.mark.parametrize("layer_path", [None, "/usr/share/vulkan/explicit_layer.d"])
-def test_the_programs_layers_still_work_and_check_ours(validation, monkeypatch, layer_path):
-    if layer_path:
-        monkeypatch.setenv("VK_LAYER_PATH", layer_path)
+def test_the_programs_layers_still_work_and_check_ours(validation):
     assert "SYNC-HAZARD" in record(CASES, "hazard")["stdout"]
     said = zonetop("exec", CASES, "old", env=os.environ | {"VK_LOADER_DEBUG": "layer"}).stderr
     stack = said.split("vkCreateDevice layer callstack")[1]
     assert stack.index("VK_LAYER_ZONETOP") < stack.index("VK_LAYER_KHRONOS_validation")
+
+
+def test_a_script_may_set_the_loaders_variables():
+    variables = ["VK_LAYER_PATH=/usr/share/vulkan/explicit_layer.d", "VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation"]
+    assert timed(record("env", *variables, CASES, "old"))["submission"] == 3
+    assert timed(record("env", "ZONETOP_NO_VULKAN=1", CASES, "old")) == {}
+    folders = zonetop(
+        "exec", ZONETOP, "exec", "printenv", "XDG_CONFIG_DIRS", env=os.environ | {"XDG_CONFIG_DIRS": "/a"}
+    )
+    assert folders.stdout == f"/a:{BUILD}/lib/zonetop\n"
+
+
+def test_ever_new_labels_leave_room_for_other_names():
+    done = zonetop("record", "-o", "a.zt", "--set=breadcrumbs=off", "--", CASES, "numbered")
+    found = counts(report("a.zt"))
+    assert (found["steady"], found["vkCmdFillBuffer"]) == (70, 1) and "(other)" not in found
+    assert found["(other labels)"] + sum(name.startswith("label ") for name in found) == 70000
+    assert "too many names" in done.stderr
 
 
 @pytest.fixture
@@ -141,7 +156,7 @@ def test_lesser_queues_are_timed(validation, variables):
     assert "Validation" not in result["stdout"]
     assert result["commands"] == json.loads(result["stdout"])["commands"]
     assert timed(result)["submission"] == 20
-    assert ("copies" in timed(result)) == ("TEST_TRANSFER_ONLY" not in variables)
+    assert ("vkCmdCopyBuffer" in timed(result)) == ("TEST_TRANSFER_ONLY" not in variables)
     assert by_name(result["zones"])["submission"]["total_ns"] < result["duration_ns"]
     assert result["queues"][0]["estimated"] == ("TEST_HIDE" in variables)
 
@@ -212,11 +227,10 @@ def test_a_lost_device_names_the_command(extension, in_pass):
     assert len(hashes) == 1 + in_pass
     assert all((folder / f"{hash}.spv").read_bytes().startswith(SPIRV_MAGIC) for hash in hashes)
     assert len(text.split("The last frames\n")[1].splitlines()) == 1 + 7
-    assert str(folder) in done.stderr
 
 
 def test_the_drivers_fault_data_is_kept_and_viewers_are_told():
-    done = zonetop("record", "-o", "a.zt", CASES, "crash", env=imitating(TEST_EXTENSIONS="fault"), status=3)
+    done = zonetop("record", "-o", "a.zt", "--", CASES, "crash", env=imitating(TEST_EXTENSIONS="fault"), status=3)
     text, folder = crash_report()
     assert "The driver says: test fault\n  invalid write at 0xdead0000" in text
     assert (folder / "vendor.bin").stat().st_size
@@ -226,12 +240,12 @@ def test_the_drivers_fault_data_is_kept_and_viewers_are_told():
 
 def test_a_report_that_cannot_be_written_is_still_told():
     Path("state").touch()
-    said = zonetop("record", "-o", "a.zt", CASES, "crash", env=imitating(), status=3).stderr
+    said = zonetop("record", "-o", "a.zt", "--", CASES, "crash", env=imitating(), status=3).stderr
     assert re.search(r"lost at vkCmdDispatch of culprit .*cannot write a report in .*: Not a directory", said)
 
 
 def test_stuck_work_gets_a_report_and_may_go_on():
-    done = zonetop("record", "-o", "a.zt", "--set=stuck=1", CASES, "stall", 3000)
+    done = zonetop("record", "-o", "a.zt", "--set=stuck=1", "--", CASES, "stall", 3000)
     text, _ = crash_report()
     assert "Vulkan work stuck for" in text and "Vulkan work stuck for" in done.stderr
     assert re.search(r"RUNNING .* vkCmdWaitEvents", text)
@@ -300,4 +314,3 @@ def test_the_event_browser(start, size):
     terminal.press("Enter").expect("solid", "GPU0 q0.0", without=["Event 12"])
     terminal.press("e").expect("Submission 9", "Event 12:")
     terminal.press("4").expect("llvmpipe", "classic pass")
-    terminal.press("R").expect("run --renderdoc")

@@ -39,8 +39,9 @@ static void credit(struct trace *trace, struct figures *figures, const struct sp
                    uint64_t timed, struct times time)
 {
     struct sums *sums = &figures->sums;
-    uint64_t exact = span->weight == 1 ? timed : 0;
-    uint64_t weight = span->weight > 1 ? timed * span->weight : 0;
+    bool sample = span->weight > 1 || (span->weight && time.weighted > 0);
+    uint64_t exact = span->weight && !sample ? timed : 0;
+    uint64_t weight = sample ? timed * span->weight : 0;
     sums->timed += timed;
     sums->exact += exact;
     sums->weight += weight;
@@ -149,7 +150,9 @@ void account_action(struct trace *trace, const struct walk *walk, const struct s
     uint64_t earlier = flags & ACTION_CONTINUED ? action->field[ACTION_EARLIER] : 1;
     struct figures *figures = tally_figures(trace->current, span->series);
     double length = (double)(span->end - span->start);
-    credit(trace, figures, span, !(flags & ACTION_CONTINUED), (struct times){.exact = length});
+    credit(trace, figures, span, !(flags & ACTION_CONTINUED),
+           flags & ACTION_SAMPLE ? (struct times){.weighted = length}
+                                 : (struct times){.exact = length});
     if (earlier && !(flags & ACTION_CUT))
         add_length(figures, length + (double)MIN(earlier - 1, TIME_LIMIT), 1);
     figures->sums.gpu += (double)action->field[GPU_BYTES];

@@ -80,7 +80,9 @@ void gpu_stats_describe(struct stats *stats, struct row *row)
         .occupancy = known(shape->occupancy, 1e-6),
         .bytes = sums->gpu ? round(sums->gpu * row->count / (double)MAX(sums->timed, 1)) : NAN,
         .scaled = sums->calls > sums->timed,
-        .bandwidth = sums->gpu && sums->total.exact ? sums->gpu * SECOND / sums->total.exact : NAN};
+        .bandwidth = sums->gpu && times_sum(sums->total)
+                         ? sums->gpu * SECOND / times_sum(sums->total)
+                         : NAN};
 }
 
 static void add_queues(struct stats *stats, const struct trace *trace, struct tally *window,

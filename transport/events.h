@@ -246,7 +246,8 @@ enum {
     ACTION_CUT = 1 << 7,       /* a piece that another follows */
     ACTION_RECURSIVE = 1 << 8,
     ACTION_UNLISTED = 1 << 9, /* of an item: only its timed parts follow */
-    ACTION_CLASS = 1 << 10
+    ACTION_SAMPLE = 1 << 10,  /* it stands for calls that were not timed too */
+    ACTION_CLASS = 1 << 11
 };
 /* A submission begins as its items will. ZONE is the innermost open one. */
 enum {

@@ -1,12 +1,14 @@
-/* How the Vulkan layer is switched on for a program. */
+/*
+ * How the Vulkan layer is switched on: as an implicit layer, in a folder that is added to those in
+ * which the loader looks. Programs and their scripts often overwrite the loader's own variables.
+ * An implicit layer also lies above all that they ask for, so validation checks what ours does.
+ */
 #ifndef TRANSPORT_LAYER_H
 #define TRANSPORT_LAYER_H
 
-#define LAYER_NAME "VK_LAYER_ZONETOP_profiler"
+#define LAYER_VARIABLE "XDG_CONFIG_DIRS"
 
-/* Calls `set` for each variable that has to differ from this process's, if the layer is installed
- * with the libraries in that folder. */
-void layer_enable(const char *libraries,
-                  void (*set)(void *context, const char *name, const char *value), void *context);
+/* Its new value, for the layer that is installed with those libraries; NULL if it is to stay. */
+char *layer_search_path(const char *libraries);
 
 #endif

@@ -43,12 +43,6 @@ static char **add_cuda_module(char **environment)
     return environment;
 }
 
-static void set_variable(void *context, const char *name, const char *value)
-{
-    char ***environment = context;
-    *environment = g_environ_setenv(*environment, name, value, true);
-}
-
 static char **add_settings(char **environment, const struct options *options, bool recording)
 {
     for (enum setting_id id = 0; id < SETTING_COUNT; id++) {
@@ -82,7 +76,9 @@ char **environment_build(const struct options *options, const struct discovery *
     }
     environment = g_environ_setenv(environment, NVTX_VARIABLE, client, false);
     g_autofree char *libraries = g_path_get_dirname(client);
-    layer_enable(libraries, set_variable, &environment);
+    g_autofree char *layers = layer_search_path(libraries);
+    if (layers)
+        environment = g_environ_setenv(environment, LAYER_VARIABLE, layers, true);
     return add_settings(add_cuda_module(environment), options, recording);
 }
 

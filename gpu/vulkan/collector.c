@@ -8,6 +8,7 @@
 #include "transport/bell.h"
 
 #define INTERVAL (20 * MILLISECOND)
+#define EXIT_PATIENCE 2 /* seconds */
 #define EXAMINE_INTERVAL (500 * MILLISECOND)
 
 /* A submission is stamped a moment before its queue says so. */
@@ -42,44 +43,78 @@ static void retire(struct queue *queue)
     submission_free(submission);
 }
 
-/* A driver that has given up on work may signal its semaphores all the same, so where the GPU was
- * to copy a time at the end, that is the proof. It is the only one once the device is lost. */
-static bool finished(const struct submission *submission, uint64_t progress)
+/* Whether the GPU has copied the time at its end. */
+static bool stamped(const struct submission *submission)
+{
+    uint32_t end = submission->end_mark;
+    return end != NO_MARK &&
+           submission->own.chunks[end / CHUNK_MARKS]->page->results[end % CHUNK_MARKS];
+}
+
+/* How far the queue has come, without asking the driver. Untimed work has finished if later work
+ * has. */
+static uint64_t stamped_progress(struct queue *queue)
+{
+    uint64_t progress = 0;
+    pthread_mutex_lock(&queue->device->lock);
+    for (const struct submission *each = queue->first; each; each = each->next)
+        progress = stamped(each) ? each->progress : progress;
+    pthread_mutex_unlock(&queue->device->lock);
+    return progress;
+}
+
+/* A driver that has given up on work may signal its semaphores all the same, so where there is to
+ * be a stamp, it is waited for a while. */
+static bool finished(const struct submission *submission, uint64_t progress, int64_t now)
 {
     struct queue *queue = submission->queue;
-    uint32_t end = submission->end_mark;
-    if (end == NO_MARK || !device_family(queue->device, queue->family)->resets)
-        return submission->progress <= progress;
-    return submission->own.chunks[end / CHUNK_MARKS]->page->results[end % CHUNK_MARKS] &&
-           (submission->progress <= progress || queue->device->lost);
+    return submission->progress <= progress &&
+           (submission->end_mark == NO_MARK ||
+            !device_family(queue->device, queue->family)->resets || stamped(submission) ||
+            (queue->moved && now - queue->moved > SECOND));
+}
+
+static void report(struct submission *submission, int64_t now)
+{
+    if (!submission->reported)
+        items_report(submission, now);
+    submission->reported = true;
 }
 
 /* Returns false if the device turns out to be lost. */
 static bool collect(struct queue *queue)
 {
     struct device *device = queue->device;
-    uint64_t progress = 0;
-    if (oldest(queue) && !device->lost &&
-        device->next.GetSemaphoreCounterValue(device->handle, queue->progress, &progress) ==
+    uint64_t progress = device->lost ? stamped_progress(queue) : 0;
+    if (!oldest(queue))
+        return true;
+    if (!device->lost) {
+        if (device->next.GetSemaphoreCounterValue(device->handle, queue->progress, &progress) ==
             VK_ERROR_DEVICE_LOST)
-        return false;
-    progress = progress <= queue->submitted ? progress : 0;
-    int64_t now = clock_now();
-
-    /* Untimed work has finished if later work has. */
-    pthread_mutex_lock(&device->lock);
-    for (const struct submission *each = queue->first; device->lost && each; each = each->next)
-        progress = finished(each, 0) ? each->progress : progress;
-    pthread_mutex_unlock(&device->lock);
-
-    for (struct submission *submission; (submission = oldest(queue)); retire(queue)) {
-        bool overdue =
-            submission->progress <= progress && queue->moved && now - queue->moved > SECOND;
-        if (!finished(submission, progress) && !overdue)
-            break;
-        items_report(submission, now);
+            return false;
+        progress = progress <= queue->submitted ? progress : 0;
+        items_calibrate(device);
     }
+    int64_t now = clock_now();
+    for (struct submission *submission;
+         (submission = oldest(queue)) && finished(submission, progress, now); retire(queue))
+        report(submission, now);
     return true;
+}
+
+/* At exit, when the driver and the layers below may already be in pieces. Nothing is given back,
+ * as the GPU may not quite have done with it. Returns as gather() does. */
+static int64_t collect_unasked(struct queue *queue, int64_t settled)
+{
+    uint64_t progress = stamped_progress(queue);
+    struct submission *each = oldest(queue);
+    while (each && each->progress <= progress) {
+        report(each, clock_now());
+        pthread_mutex_lock(&queue->device->lock);
+        each = each->next;
+        pthread_mutex_unlock(&queue->device->lock);
+    }
+    return each && each->submitted < settled ? each->submitted : settled;
 }
 
 static void report_loss(struct device *device)
@@ -162,6 +197,15 @@ static int64_t gather_all(void)
     return settled;
 }
 
+static void gather_at_exit(void)
+{
+    int64_t settled = clock_now();
+    for (struct device *device = devices; device; device = device->later)
+        for (struct queue *queue = device->queues; queue; queue = queue->next)
+            settled = collect_unasked(queue, settled);
+    announce_settled(settled);
+}
+
 static void *run(void *unused)
 {
     pthread_setname_np(pthread_self(), "zonetop-vulkan");
@@ -173,47 +217,74 @@ static void *run(void *unused)
         settled = gather_all();
         pthread_mutex_unlock(&lock);
     }
+    pthread_mutex_lock(&lock);
+    if (devices)
+        gather_at_exit();
+    pthread_mutex_unlock(&lock);
     return unused;
 }
 
-static void end_thread(void)
+/* A signal handler may call exit() from inside any lock, so nothing is waited for without limit. */
+static void finish(void *unused)
 {
-    if (!running)
+    (void)unused;
+    if (pthread_mutex_trylock(&life_lock))
         return;
-    bell_ring(&stop);
-    pthread_join(thread, NULL);
-    running = false;
-}
-
-static void finish(void)
-{
-    pthread_mutex_lock(&life_lock);
-    end_thread();
-    pthread_mutex_lock(&lock);
-    if (devices)
-        announce_settled(gather_all());
-    pthread_mutex_unlock(&lock);
+    if (running) {
+        struct timespec limit;
+        clock_gettime(CLOCK_REALTIME, &limit);
+        limit.tv_sec += EXIT_PATIENCE;
+        bell_ring(&stop);
+        pthread_timedjoin_np(thread, NULL, &limit);
+        running = false;
+    }
     pthread_mutex_unlock(&life_lock);
 }
 
+/* NOLINTBEGIN(bugprone-reserved-identifier): the C++ ABI's names */
+extern HIDDEN char __dso_handle;
+int __cxa_atexit(void (*function)(void *), void *argument, void *library);
+int __cxa_thread_atexit_impl(void (*function)(void *), void *argument, void *library);
+/* NOLINTEND(bugprone-reserved-identifier) */
+
+/* exit() runs its own thread's destructors first, and then the latest handlers. */
+void collector_prepare_for_exit(void)
+{
+    if (syscall(SYS_gettid) == getpid())
+        __cxa_thread_atexit_impl(finish, NULL, &__dso_handle);
+    __cxa_atexit(finish, NULL, &__dso_handle);
+}
+
+/* Between its rounds, the thread holds no lock that a child could inherit. */
+static void before_fork(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+static void after_fork_in_parent(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
 /* A child has neither the thread nor the use of its parent's devices. */
-static void after_fork(void)
+static void after_fork_in_child(void)
 {
     life_lock = lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     devices = NULL;
     running = false;
 }
 
-static void prepare_for_the_end(void)
+static void prepare_for_forks(void)
 {
-    pthread_atfork(NULL, NULL, after_fork);
-    atexit(finish);
+    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }
 
 void collector_add(struct device *device)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, prepare_for_the_end);
+    pthread_once(&once, prepare_for_forks);
+    collector_prepare_for_exit();
+    items_calibrate(device);
     pthread_mutex_lock(&life_lock);
     pthread_mutex_lock(&lock);
     device->later = devices;
@@ -238,9 +309,12 @@ void collector_remove(struct device *device)
         link = &(*link)->later;
     *link = *link ? device->later : NULL;
     pthread_mutex_unlock(&lock);
-    if (!devices) {
-        end_thread();
-        announce_settled(0);
+    if (!devices && running) {
+        bell_ring(&stop);
+        pthread_join(thread, NULL);
+        running = false;
     }
+    if (!devices)
+        announce_settled(0);
     pthread_mutex_unlock(&life_lock);
 }

@@ -7,6 +7,10 @@
 
 void collector_add(struct device *device);
 
+/* The thread must stop before exit() takes apart the layers and the driver below. They add their
+ * handlers as they go, so this is called again now and then. */
+void collector_prepare_for_exit(void);
+
 /* Reports what is left of its work. */
 void collector_remove(struct device *device);
 

@@ -37,7 +37,7 @@ void commands_count(enum command command, uint32_t times, struct summary *summar
         [CLASS_STATE] = SUMMARY_BINDS,     [CLASS_PASS] = SUMMARY_PASSES,
         [CLASS_COPY] = SUMMARY_COPIES};
     backend->count(site(SITE_COMMAND, command, commands[command].name), times);
-    if (command != COMMAND_CmdExecuteCommands && command != COMMAND_CmdNextSubpass &&
+    if (commands[command].class != CLASS_BUFFER && command != COMMAND_CmdNextSubpass &&
         command != COMMAND_CmdNextSubpass2)
         summary->count[places[commands[command].class]] += times;
 }

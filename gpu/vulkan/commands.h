@@ -33,8 +33,10 @@
     X(CmdDispatchBase, DISPATCH, "baseGroupX baseGroupY baseGroupZ " GROUPS)                       \
     X(CmdDispatchIndirect, DISPATCH, "@buffer #offset")                                            \
     X(CmdTraceRaysKHR, RAYS, "width height depth")                                                 \
+    X(CmdTraceRaysNV, RAYS, "width height depth")                                                  \
     X(CmdTraceRaysIndirectKHR, RAYS, "#indirectDeviceAddress")                                     \
     X(CmdTraceRaysIndirect2KHR, RAYS, "#indirectDeviceAddress")                                    \
+    X(CmdBuildMicromapsEXT, RAYS, "infoCount")                                                     \
     X(CmdBuildAccelerationStructuresKHR, RAYS, "infoCount")                                        \
     X(CmdBuildAccelerationStructuresIndirectKHR, RAYS, "infoCount")                                \
     X(CmdCopyAccelerationStructureKHR, COPY, "mode")                                               \
@@ -50,6 +52,7 @@
     X(CmdBlitImage2, COPY, REGIONS)                                                                \
     X(CmdResolveImage, COPY, REGIONS)                                                              \
     X(CmdResolveImage2, COPY, REGIONS)                                                             \
+    X(CmdCopyQueryPoolResults, COPY, "firstQuery queryCount @destination")                         \
     X(CmdUpdateBuffer, COPY, "@buffer #offset #size")                                              \
     X(CmdFillBuffer, COPY, "@buffer #offset #size data")                                           \
     X(CmdClearColorImage, COPY, "@image rangeCount")                                               \
@@ -64,6 +67,9 @@
     X(CmdBeginRendering, PASS, AREA " layerCount viewMask")                                        \
     X(CmdNextSubpass, BARRIER, "subpass")                                                          \
     X(CmdNextSubpass2, BARRIER, "subpass")                                                         \
+    X(CmdExecuteGeneratedCommandsEXT, BUFFER, "isPreprocessed")                                    \
+    X(CmdExecuteGeneratedCommandsNV, BUFFER, "isPreprocessed")                                     \
+    X(CmdCuLaunchKernelNVX, BUFFER, "gridDimX gridDimY gridDimZ")                                  \
     X(CmdExecuteCommands, BUFFER, "")                                                              \
     X(CmdBindPipeline, STATE, "")
 

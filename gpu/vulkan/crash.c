@@ -28,27 +28,36 @@ static bool save(const char *folder, const char *name, const void *data, size_t 
     return file && !fclose(file) && whole;
 }
 
+/* False past the pipeline's last. The program may still be running, and destroy it. */
+static bool hold_shader(const struct device *device, VkPipeline handle, uint32_t stage,
+                        struct shader **shader)
+{
+    pthread_mutex_lock(&objects_lock);
+    const struct pipeline *pipeline = objects_data(device, VK_OBJECT_TYPE_PIPELINE, HANDLE(handle));
+    bool found = pipeline && stage < pipeline->count;
+    *shader = found ? shader_hold(pipeline->stages[stage].shader) : NULL;
+    pthread_mutex_unlock(&objects_lock);
+    return found;
+}
+
 static void write_shaders(FILE *file, const char *folder, const struct device *device,
                           const struct suspects *suspects)
 {
     fputs(suspects->pipeline_count ? "\nShaders of what was running\n" : "", file);
-    pthread_mutex_lock(&objects_lock);
     for (uint32_t i = 0; i < suspects->pipeline_count; i++) {
-        const struct pipeline *pipeline =
-            objects_data(device, VK_OBJECT_TYPE_PIPELINE, HANDLE(suspects->pipelines[i]));
         fputs("  ", file);
         trail_write_text(file, backend->site_name(suspects->pipeline_sites[i]));
-        fputs(pipeline ? ":" : ": it has been destroyed", file);
-        for (uint32_t k = 0; pipeline && k < pipeline->count; k++) {
-            const struct shader *shader = pipeline->stages[k].shader;
+        fputc(':', file);
+        struct shader *shader;
+        for (uint32_t k = 0; hold_shader(device, suspects->pipelines[i], k, &shader); k++) {
             char name[32];
             snprintf(name, sizeof name, "%016" PRIx64 ".spv", shader ? shader->hash : 0);
             bool saved = shader && shader->size && save(folder, name, shader->code, shader->size);
             fprintf(file, " %s%s", name, saved ? "" : " (not saved)");
+            shader_release(shader);
         }
         fputc('\n', file);
     }
-    pthread_mutex_unlock(&objects_lock);
 }
 
 static void write_frames(FILE *file, struct frames *frames)
@@ -128,7 +137,7 @@ static void write_heading(FILE *file, const struct device *device, const char *s
             device->has.markers ? "buffer markers"
             : device->has.checkpoints
                 ? "checkpoints, which can be read only once the device is lost"
-                : "writes between barriers, which cannot go inside a pass");
+                : "copies of timestamps, which cannot go inside a pass");
     fputs("             They lie around what is timed. For more, give --set gpu=full and --set "
           "draws=on.\n",
           file);

@@ -132,6 +132,7 @@ static void follow_queue(struct device *device, VkQueue handle, uint32_t family,
                                 .handle = handle,
                                 .family = family,
                                 .number = QUEUE_VULKAN + 256 * (uint64_t)family + index,
+                                .lock = PTHREAD_MUTEX_INITIALIZER,
                                 .last = &queue->first};
         VkSemaphoreTypeCreateInfo type = {.sType = VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO,
                                           .semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE};

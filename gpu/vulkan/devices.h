@@ -26,8 +26,11 @@ struct queue {
     uint32_t family;
     uint64_t number;
 
-    /* For whichever thread is submitting. */
+    /* For whichever thread is submitting. With an internally synchronised queue, several may try.
+     */
+    pthread_mutex_t lock;
     VkSemaphore progress; /* a timeline that each submission moves on; NULL if it has none */
+    uint64_t calls;
     _Atomic uint64_t submitted;
     _Atomic uint64_t collected;
     _Atomic int64_t submitting; /* since when; else 0 */

@@ -80,8 +80,8 @@ AROUND(CmdBindPipeline, (CB, VkPipelineBindPoint point, VkPipeline pipeline), (c
 AROUND(CmdExecuteCommands, (CB, uint32_t count, const VkCommandBuffer *all), (cb, count, all),
        recording_before_calls(recorder, count, all), recording_after_calls(recorder))
 AROUND(CmdBeginDebugUtilsLabelEXT, (CB, const VkDebugUtilsLabelEXT *label), (cb, label),
-       recording_zone(cb, label->pLabelName ? label->pLabelName : "", "", 0), NOTHING)
-AROUND(CmdEndDebugUtilsLabelEXT, (CB), (cb), recording_zone(cb, NULL, NULL, 0), NOTHING)
+       recording_zone(cb, label->pLabelName ? label->pLabelName : ""), NOTHING)
+AROUND(CmdEndDebugUtilsLabelEXT, (CB), (cb), recording_zone(cb, NULL), NOTHING)
 /* clang-format on */
 
 /* Only one such query can be active at a time, so ours give way. */

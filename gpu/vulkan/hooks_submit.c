@@ -19,6 +19,7 @@ struct call {
 
 static void begin_call(struct call *call, struct queue *queue)
 {
+    pthread_mutex_lock(&queue->lock);
     *call = (struct call){
         .queue = queue, .last = &call->first, .progress = queue->submitted, .began = clock_now()};
     queue->submitting = call->began;
@@ -73,6 +74,10 @@ static VkResult end_call(struct call *call, VkFence fence, VkResult result)
             submission_enter(submission, (call->prepared - call->began) / call->count);
     }
     queue->submitting = 0;
+    uint64_t calls = ++queue->calls;
+    pthread_mutex_unlock(&queue->lock);
+    if (!(calls & (calls - 1)))
+        collector_prepare_for_exit();
     scratch_free(call->scratch);
     if (fence && !result)
         waits_expect(queue, fence);

@@ -102,6 +102,16 @@ WORK(CmdBuildAccelerationStructuresKHR, (u32 n, builds all, const VkAcceleration
 WORK(CmdBuildAccelerationStructuresIndirectKHR, (u32 n, builds all, const VkDeviceAddress *at, const u32 *strides, const u32 *const *most),
      (n, all, at, strides, most), (n))
 WORK(CmdCopyAccelerationStructureKHR, (const VkCopyAccelerationStructureInfoKHR *i), (i), (i->mode))
+WORK(CmdBuildMicromapsEXT, (u32 n, const VkMicromapBuildInfoEXT *all), (n, all), (n))
+#define TABLE(t) VkBuffer t, VkDeviceSize t##_at, VkDeviceSize t##_stride
+WORK(CmdTraceRaysNV, (VkBuffer a, VkDeviceSize a_at, TABLE(b), TABLE(c), TABLE(d), u32 x, u32 y, u32 z),
+     (a, a_at, b, b_at, b_stride, c, c_at, c_stride, d, d_at, d_stride, x, y, z), (x, y, z))
+
+WORK(CmdExecuteGeneratedCommandsEXT, (VkBool32 ready, const VkGeneratedCommandsInfoEXT *i), (ready, i), (ready))
+WORK(CmdExecuteGeneratedCommandsNV, (VkBool32 ready, const VkGeneratedCommandsInfoNV *i), (ready, i), (ready))
+WORK(CmdCuLaunchKernelNVX, (const VkCuLaunchInfoNVX *i), (i), (i->gridDimX, i->gridDimY, i->gridDimZ))
+WORK(CmdCopyQueryPoolResults, (VkQueryPool pool, u32 first, u32 n, VkBuffer to, VkDeviceSize at, VkDeviceSize stride, VkFlags flags),
+     (pool, first, n, to, at, stride, flags), (first, n, BUFFER(to)))
 
 #define BETWEEN_IMAGES(type) VkImage from, VkImageLayout a, VkImage to, VkImageLayout b, u32 n, const type *all
 COPY(CmdCopyBuffer, (VkBuffer from, VkBuffer to, u32 n, const VkBufferCopy *all), (from, to, n, all),

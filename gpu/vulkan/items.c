@@ -12,9 +12,9 @@
 #define LISTING_RATE 50000
 #define FULL_LISTING_RATE 1000000
 
-static void calibrate(struct device *device, int64_t now)
+void items_calibrate(struct device *device)
 {
-    if (!device->has.calibration || llabs(now - device->calibration.time) < CALIBRATION_AGE)
+    if (!device->has.calibration || llabs(clock_now() - device->calibration.time) < CALIBRATION_AGE)
         return;
     const VkStructureType type = VK_STRUCTURE_TYPE_CALIBRATED_TIMESTAMP_INFO_EXT;
     VkCalibratedTimestampInfoEXT clocks[] = {{type, NULL, VK_TIME_DOMAIN_DEVICE_EXT},
@@ -41,7 +41,6 @@ static void time_marks(const struct submission *submission, struct outline *outl
         if (mark->stamp)
             stamps[count++] = (int64_t)*mark->stamp;
     }
-    calibrate(device, now);
     bool calibrated = device->calibration.time;
     struct gpu_clock clock = {family->valid_bits, device->properties.limits.timestampPeriod,
                               calibrated, calibrated ? &device->calibration : &queue->anchor};
@@ -181,7 +180,7 @@ static void write_actions(const struct submission *submission, const struct outl
     write_action(submission, outline->nodes, root_flags | (listed ? 0 : ACTION_UNLISTED), 0, 0);
     for (const struct node *node = outline->nodes + 1; node < outline->nodes + outline->node_count;
          node++) {
-        uint32_t flags = node->flags & allowed;
+        uint32_t flags = (node->flags & allowed) | (submission->sample ? ACTION_SAMPLE : 0);
         uint16_t site = node->site;
         for (uint32_t depth = 0; site && depth < node->depth; depth++)
             flags |= inside[depth] == site ? ACTION_RECURSIVE : 0;

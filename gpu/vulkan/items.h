@@ -7,4 +7,7 @@
 /* For the collector. It had finished by `now`. */
 void items_report(const struct submission *submission, int64_t now);
 
+/* Reads the device's clock against ours, unless that was done just now. */
+void items_calibrate(struct device *device);
+
 #endif

@@ -124,6 +124,18 @@ HOOK(PFN_vkVoidFunction, GetInstanceProcAddr, (VkInstance handle, const char *na
     return hook ? hook : next;
 }
 
+ZT_API_ list_extensions zonetop_list_extensions;
+
+/* The loader calls this with no instance, and before any negotiation. */
+VkResult zonetop_list_extensions(const VkEnumerateInstanceExtensionPropertiesChain *chain,
+                                 const char *layer, uint32_t *count, VkExtensionProperties *all)
+{
+    backend = backend ? backend : module_find_client();
+    list_extensions *filter = backend ? renderdoc_extension_filter() : NULL;
+    return filter ? filter(chain, layer, count, all)
+                  : chain->pfnNextLayer(chain->pNextLink, layer, count, all);
+}
+
 /* A failure makes the loader go on without the layer. */
 ZT_API_ VkResult vkNegotiateLoaderLayerInterfaceVersion(VkNegotiateLayerInterface *interface)
 {

@@ -14,6 +14,11 @@ VK_DEFINE_NON_DISPATCHABLE_HANDLE(VkShaderEXT)
 typedef void (*PFN_vkCmdBindShadersEXT)(VkCommandBuffer, uint32_t, const VkShaderStageFlagBits *,
                                         const VkShaderEXT *);
 #endif
+#ifndef VK_EXT_device_generated_commands
+typedef struct VkGeneratedCommandsInfoEXT VkGeneratedCommandsInfoEXT;
+typedef void (*PFN_vkCmdExecuteGeneratedCommandsEXT)(VkCommandBuffer, VkBool32,
+                                                     const VkGeneratedCommandsInfoEXT *);
+#endif
 typedef void (*PFN_vkCmdEndRendering2)(VkCommandBuffer, const void *);
 
 #define INSTANCE_FUNCTIONS(X)                                                                      \
@@ -39,7 +44,7 @@ typedef void (*PFN_vkCmdEndRendering2)(VkCommandBuffer, const void *);
     X(CmdBeginDebugUtilsLabelEXT)                                                                  \
     X(CmdBeginQuery)                                                                               \
     X(CmdBindShadersEXT)                                                                           \
-    X(CmdCopyQueryPoolResults)                                                                     \
+                                                                                                   \
     X(CmdEndDebugUtilsLabelEXT)                                                                    \
     X(CmdEndQuery)                                                                                 \
     X(CmdEndRenderPass)                                                                            \

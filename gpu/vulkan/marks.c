@@ -23,6 +23,7 @@ const char *const statistics_names[STATISTICS_COUNT] = {
 
 struct block {
     struct block *next;
+    uint32_t number;
     VkQueryPool times;
     VkQueryPool statistics; /* made when first needed */
     VkBuffer buffer;
@@ -117,6 +118,7 @@ static void add_block(struct device *device)
         destroy_block(device, block);
         return;
     }
+    block->number = device->blocks ? device->blocks->number + 1 : 0;
     block->next = device->blocks;
     device->blocks = block;
     for (uint32_t i = BLOCK_CHUNKS; i--;) {
@@ -220,21 +222,35 @@ void marks_write_time(const struct device *device, VkCommandBuffer buffer,
                                    first_query(chunk) + mark % CHUNK_MARKS);
 }
 
-static void order(const struct device *device, VkCommandBuffer buffer, VkPipelineStageFlags from,
+/* A barrier on our own memory alone. A wider one could hide a race of the program's. */
+static void order(const struct device *device, VkCommandBuffer buffer, const struct block *block,
                   VkPipelineStageFlags to)
 {
-    VkMemoryBarrier barrier = {.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
-                               .srcAccessMask = VK_ACCESS_TRANSFER_WRITE_BIT,
-                               .dstAccessMask =
-                                   VK_ACCESS_TRANSFER_WRITE_BIT |
-                                   (to & VK_PIPELINE_STAGE_HOST_BIT ? VK_ACCESS_HOST_READ_BIT : 0)};
-    device->next.CmdPipelineBarrier(buffer, from, to, 0, 1, &barrier, 0, NULL, 0, NULL);
+    VkBufferMemoryBarrier barrier = {
+        .sType = VK_STRUCTURE_TYPE_BUFFER_MEMORY_BARRIER,
+        .srcAccessMask = VK_ACCESS_TRANSFER_WRITE_BIT,
+        .dstAccessMask = VK_ACCESS_HOST_READ_BIT |
+                         (to & VK_PIPELINE_STAGE_TRANSFER_BIT ? VK_ACCESS_TRANSFER_WRITE_BIT : 0),
+        .srcQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
+        .dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
+        .buffer = block->buffer,
+        .size = VK_WHOLE_SIZE};
+    device->next.CmdPipelineBarrier(buffer, VK_PIPELINE_STAGE_TRANSFER_BIT, to, 0, 0, NULL, 1,
+                                    &barrier, 0, NULL);
 }
 
-void marks_publish(const struct device *device, VkCommandBuffer buffer)
+void marks_publish(const struct device *device, VkCommandBuffer buffer, const struct marks *one,
+                   const struct marks *other)
 {
-    order(device, buffer, VK_PIPELINE_STAGE_TRANSFER_BIT,
-          VK_PIPELINE_STAGE_TRANSFER_BIT | VK_PIPELINE_STAGE_HOST_BIT);
+    bool done[CHUNK_LIMIT / BLOCK_CHUNKS] = {0};
+    for (uint32_t i = 0; i < one->count + other->count; i++) {
+        const struct block *block =
+            (i < one->count ? one->chunks[i] : other->chunks[i - one->count])->block;
+        if (!done[block->number])
+            order(device, buffer, block,
+                  VK_PIPELINE_STAGE_TRANSFER_BIT | VK_PIPELINE_STAGE_HOST_BIT);
+        done[block->number] = true;
+    }
 }
 
 bool marks_write_crumb(const struct device *device, VkCommandBuffer buffer,
@@ -250,11 +266,11 @@ bool marks_write_crumb(const struct device *device, VkCommandBuffer buffer,
                                              chunk->block->buffer, offset_of(chunk, begun), 1);
     } else if (device->has.checkpoints) {
         device->next.CmdSetCheckpointNV(buffer, (const void *)begun);
-    } else if (!in_pass) { /* nothing may overlap the write, or it would prove nothing */
-        order(device, buffer, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_PIPELINE_STAGE_TRANSFER_BIT);
-        device->next.CmdFillBuffer(buffer, chunk->block->buffer, finished, sizeof(uint32_t), 1);
-        order(device, buffer, VK_PIPELINE_STAGE_TRANSFER_BIT,
-              VK_PIPELINE_STAGE_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_HOST_BIT);
+    } else if (!in_pass) { /* the low half of the mark's time, which is as good as never 0 */
+        device->next.CmdCopyQueryPoolResults(
+            buffer, pool_of(chunk), first_query(chunk) + mark % CHUNK_MARKS, 1,
+            chunk->block->buffer, finished, sizeof(uint32_t), VK_QUERY_RESULT_WAIT_BIT);
+        order(device, buffer, chunk->block, VK_PIPELINE_STAGE_HOST_BIT);
     }
     return device->has.markers || device->has.checkpoints || !in_pass;
 }
@@ -306,7 +322,7 @@ void marks_reset(const struct device *device, VkCommandBuffer buffer, const stru
 {
     crumbs &= marks->count && !device->has.checkpoints;
     if (crumbs)
-        marks_publish(device, buffer);
+        marks_publish(device, buffer, marks, &(struct marks){0});
     for (uint32_t i = 0; i < marks->count; i++) {
         const struct chunk *chunk = marks->chunks[i];
         if (chunk->used && buffer)
@@ -320,7 +336,7 @@ void marks_reset(const struct device *device, VkCommandBuffer buffer, const stru
                                        sizeof(struct page) - offsetof(struct page, begun), 0);
     }
     if (crumbs)
-        marks_publish(device, buffer);
+        marks_publish(device, buffer, marks, &(struct marks){0});
 }
 
 void marks_copy(const struct device *device, VkCommandBuffer buffer, const struct marks *marks,

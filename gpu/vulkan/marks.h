@@ -55,7 +55,7 @@ void marks_destroy(struct device *device);
 void marks_write_time(const struct device *device, VkCommandBuffer buffer,
                       const struct marks *marks, uint32_t mark);
 
-/* False if that cannot be done here. */
+/* After its time. False if that cannot be done here. */
 bool marks_write_crumb(const struct device *device, VkCommandBuffer buffer,
                        const struct marks *marks, uint32_t mark, bool in_pass);
 
@@ -72,8 +72,9 @@ void marks_reset(const struct device *device, VkCommandBuffer buffer, const stru
 void marks_copy(const struct device *device, VkCommandBuffer buffer, const struct marks *marks,
                 struct chunk *const *to);
 
-/* Orders our writes so far before later ones, and before the host's reads. */
-void marks_publish(const struct device *device, VkCommandBuffer buffer);
+/* Orders our writes so far to both lists before later ones, and before the host's reads. */
+void marks_publish(const struct device *device, VkCommandBuffer buffer, const struct marks *one,
+                   const struct marks *other);
 
 /* After the device is lost: turns the queue's checkpoints into breadcrumbs. */
 void marks_read_checkpoints(const struct queue *queue);

@@ -17,24 +17,32 @@ HOOK(VkResult, SetDebugUtilsObjectNameEXT,
     if (object && (timed || data || type == VK_OBJECT_TYPE_IMAGE_VIEW ||
                    type == VK_OBJECT_TYPE_SHADER_MODULE))
         object->name = info->pObjectName && *info->pObjectName
-                           ? objects_site(timed ? SITE_GPU : SITE_LABEL, info->pObjectName)
+                           ? objects_site(timed ? SITE_GPU : SITE_LABEL, info->pObjectName, NULL)
                            : 0;
     return device->next.SetDebugUtilsObjectNameEXT(handle, info);
 }
 
+/* With no name, it ends one. */
+static void label_queue(struct queue *queue, const char *name)
+{
+    if (!queue)
+        return;
+    pthread_mutex_lock(&queue->lock);
+    if (!name)
+        queue->label_count -= queue->label_count > 0;
+    else if (queue->label_count++ < QUEUE_LABEL_LIMIT)
+        queue->labels[queue->label_count - 1] = objects_site(SITE_GPU, name, NULL);
+    pthread_mutex_unlock(&queue->lock);
+}
+
 HOOK(void, QueueBeginDebugUtilsLabelEXT, (VkQueue handle, const VkDebugUtilsLabelEXT *label))
 {
-    struct queue *queue = queue_of(handle);
-    if (queue && queue->label_count++ < QUEUE_LABEL_LIMIT)
-        queue->labels[queue->label_count - 1] =
-            objects_site(SITE_GPU, label->pLabelName ? label->pLabelName : "");
+    label_queue(queue_of(handle), label->pLabelName ? label->pLabelName : "");
     device_of(handle)->next.QueueBeginDebugUtilsLabelEXT(handle, label);
 }
 
 HOOK(void, QueueEndDebugUtilsLabelEXT, (VkQueue handle))
 {
-    struct queue *queue = queue_of(handle);
-    if (queue && queue->label_count)
-        queue->label_count--;
+    label_queue(queue_of(handle), NULL);
     device_of(handle)->next.QueueEndDebugUtilsLabelEXT(handle);
 }

@@ -50,11 +50,12 @@ void *objects_remove(const void *owner, VkObjectType type, uint64_t handle)
     return data;
 }
 
-uint16_t objects_site(enum site_kind kind, const char *text)
+uint16_t objects_site(enum site_kind kind, const char *text, const char *stand_in)
 {
     static _Atomic bool crowded;
-    uint32_t site = RELAXED(crowded) ? 0 : backend->site(kind, text, "", 0);
-    if (site > SITE_LIMIT / 3 * 2 && !atomic_exchange(&crowded, true))
-        module_notice("too many names: Vulkan objects that are named from now on stay unnamed");
-    return (uint16_t)site;
+    uint32_t site = (RELAXED(crowded) ? backend->known_site : backend->site)(kind, text, "", 0);
+    if (site > SITE_LIMIT / 3 * 2 && !RELAXED(crowded) && !atomic_exchange(&crowded, true))
+        module_notice(
+            "too many names: new Vulkan labels and objects are not told apart from now on");
+    return (uint16_t)(site || !stand_in ? site : backend->site(kind, stand_in, "", 0));
 }

@@ -69,8 +69,8 @@ void *objects_remove(const void *owner, VkObjectType type, uint64_t handle);
 /* While this is held, no object is removed. */
 extern HIDDEN pthread_mutex_t objects_lock;
 
-/* A site for a description or an object's name; 0 once those would crowd out the program's zones.
- */
-uint16_t objects_site(enum site_kind kind, const char *text);
+/* A site for a text of the program's. Once those would crowd out its zones, a new one gets the
+ * site of `stand_in`, or 0. */
+uint16_t objects_site(enum site_kind kind, const char *text, const char *stand_in);
 
 #endif

@@ -24,14 +24,14 @@ static struct shader *shader_new(const VkShaderModuleCreateInfo *info)
     return shader;
 }
 
-static struct shader *shader_hold(struct shader *shader)
+struct shader *shader_hold(struct shader *shader)
 {
     if (shader)
         shader->holders++;
     return shader;
 }
 
-static void shader_release(struct shader *shader)
+void shader_release(struct shader *shader)
 {
     if (!shader || --shader->holders)
         return;
@@ -110,6 +110,13 @@ static void follow(const struct device *device, VkPipeline handle, uint32_t coun
         pipeline_free(pipeline);
 }
 
+/* VkPipelineCreateFlags2CreateInfo, which is newer than the oldest headers that we build with. */
+#define WIDE_FLAGS_TYPE ((VkStructureType)1000470005)
+struct wide_flags {
+    VkBaseInStructure base;
+    uint64_t flags;
+};
+
 /* The stages of a part that has no shaders are ignored, and may be anything. */
 static void follow_graphics(const struct device *device, VkPipeline handle,
                             const VkGraphicsPipelineCreateInfo *info)
@@ -118,11 +125,12 @@ static void follow_graphics(const struct device *device, VkPipeline handle,
         chain_find(info->pNext, VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR);
     const VkGraphicsPipelineLibraryCreateInfoEXT *part =
         chain_find(info->pNext, VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_LIBRARY_CREATE_INFO_EXT);
+    const struct wide_flags *wide = chain_find(info->pNext, WIDE_FLAGS_TYPE);
     bool shaders =
         part ? part->flags & (VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT |
                               VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_SHADER_BIT_EXT)
              : !(libraries && libraries->libraryCount) &&
-                   !(info->flags & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR);
+                   !((wide ? wide->flags : info->flags) & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR);
     follow(device, handle, shaders ? info->stageCount : 0, info->pStages, libraries);
 }
 
@@ -182,9 +190,9 @@ static void describe(struct pipeline *pipeline, bool named)
                  stage->name ? backend->site_name(stage->name) : "");
         all = all * 31 + hash;
     }
-    pipeline->shaders = objects_site(SITE_LABEL, text);
+    pipeline->shaders = objects_site(SITE_LABEL, text, NULL);
     snprintf(text, sizeof text, "pipeline %08" PRIx64, all >> 32);
-    pipeline->site = named ? SITE_OTHER : (uint16_t)backend->site(SITE_GPU, text, "", 0);
+    pipeline->site = named ? SITE_OTHER : objects_site(SITE_GPU, text, "(other pipelines)");
 }
 
 struct binding pipelines_binding(const struct device *device, VkPipeline handle)

@@ -11,6 +11,10 @@ struct shader {
     uint32_t code[];
 };
 
+/* Both take NULL. */
+struct shader *shader_hold(struct shader *shader);
+void shader_release(struct shader *shader);
+
 struct stage {
     struct shader *shader; /* NULL if it was given by an identifier */
     VkShaderStageFlagBits which;

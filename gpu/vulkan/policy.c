@@ -18,6 +18,7 @@
 static _Atomic uint32_t settings[SETTING_COUNT];
 static _Atomic bool watched;
 static _Atomic bool parts; /* changes only between rounds, so that no part of a frame is favoured */
+static _Atomic bool sampling;
 static _Atomic int64_t whole_account;
 static _Atomic int64_t parts_account;
 
@@ -67,7 +68,7 @@ enum timing policy_timing(bool has_marks)
                                                                                     : TIMING_WHOLE;
 }
 
-void policy_charge(const struct device *device, struct expense expense)
+bool policy_charge(const struct device *device, struct expense expense)
 {
     bool portable =
         policy_setting(SETTING_BREADCRUMBS) && !device->has.markers && !device->has.checkpoints;
@@ -84,6 +85,9 @@ void policy_charge(const struct device *device, struct expense expense)
     timed += expense.timing != TIMING_NONE;
     if (expense.timing != TIMING_PARTS || expense.marks_made < expense.marks_wanted)
         SET_RELAXED(spared, true);
+    if (expense.timing != TIMING_PARTS || (expense.marks_wanted && !expense.marks_made))
+        SET_RELAXED(sampling, true);
+    return RELAXED(sampling);
 }
 
 /* Debts are forgiven past the same limit, as they may come from a time under gpu=full. */

@@ -36,6 +36,8 @@ struct expense {
     uint32_t marks_wanted;
 };
 
-void policy_charge(const struct device *device, struct expense expense);
+/* Returns whether it is a sample. Until the first savings run out all is timed, and as that is the
+ * warm-up, it should stand for nothing else. */
+bool policy_charge(const struct device *device, struct expense expense);
 
 #endif

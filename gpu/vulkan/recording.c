@@ -258,7 +258,7 @@ void recording_after_calls(struct recorder *recorder)
         mark(recorder);
 }
 
-void recording_zone(void *command_buffer, const char *name, const char *file, uint32_t line)
+void recording_zone(void *command_buffer, const char *name)
 {
     struct recorder *recorder = recorder_of(command_buffer);
     if (!recorder || !recorder->script)
@@ -270,7 +270,7 @@ void recording_zone(void *command_buffer, const char *name, const char *file, ui
                    (struct action){.step = STEP_OPEN,
                                    .class = CLASS_LABEL,
                                    .command = COMMAND_NONE,
-                                   .site = (uint16_t)backend->site(SITE_GPU, name, file, line)});
+                                   .site = objects_site(SITE_GPU, name, "(other labels)")});
     else
         close_group(recorder, CLASS_LABEL);
     if (!name && recorder->worked)

@@ -68,6 +68,13 @@ PFN_vkGetInstanceProcAddr renderdoc_load(void)
                : NULL;
 }
 
+list_extensions *renderdoc_extension_filter(void)
+{
+    return renderdoc_load() ? (list_extensions *)dlsym(
+                                  library, LAYER_FUNCTION(EnumerateInstanceExtensionProperties))
+                            : NULL;
+}
+
 PFN_vkGetDeviceProcAddr renderdoc_device_finder(void)
 {
     return (PFN_vkGetDeviceProcAddr)dlsym(library, LAYER_FUNCTION(GetDeviceProcAddr));

@@ -14,6 +14,11 @@
 PFN_vkGetInstanceProcAddr renderdoc_load(void);
 PFN_vkGetDeviceProcAddr renderdoc_device_finder(void);
 
+/* Likewise. It hides the extensions that RenderDoc would refuse. */
+typedef VkResult list_extensions(const VkEnumerateInstanceExtensionPropertiesChain *chain,
+                                 const char *layer, uint32_t *count, VkExtensionProperties *all);
+list_extensions *renderdoc_extension_filter(void);
+
 void renderdoc_end_frame(void);
 bool renderdoc_capturing(void);
 

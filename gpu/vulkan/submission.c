@@ -13,13 +13,17 @@
 static __thread struct {
     uint32_t tid;
     int64_t blocked;
-    uint16_t blocked_in;
+    int64_t longest;
+    uint16_t blocked_in; /* for that */
 } caller;
 
 void submission_note_wait(int64_t time, uint32_t zone)
 {
     const struct zt_track *track = *backend->current();
     caller.blocked += time;
+    if (time < caller.longest)
+        return;
+    caller.longest = time;
     caller.blocked_in = track->depth ? track->stack[track->depth - 1] : (uint16_t)zone;
 }
 
@@ -200,7 +204,7 @@ static void finish_weaving(struct weaving *weaving)
     if (weaving->resets) {
         copy_results(submission, joint, weaving->uncopied, submission->runs + submission->count);
         marks_copy(device, joint, &submission->own, submission->own.chunks);
-        marks_publish(device, joint);
+        marks_publish(device, joint, &submission->own, &submission->results);
     }
     device->next.EndCommandBuffer(joint);
 }
@@ -275,7 +279,7 @@ static void announce(struct submission *submission)
     caller.tid = caller.tid ? caller.tid : (uint32_t)syscall(SYS_gettid);
     submission->blocked = caller.blocked;
     submission->blocked_in = caller.blocked_in;
-    caller.blocked = 0;
+    caller.blocked = caller.longest = 0;
     uint64_t field[SUBMIT_FIELDS] = {
         [GPU_SITE] = submission->site,
         [GPU_DEVICE] = submission->queue->device->site,
@@ -296,7 +300,7 @@ void submission_enter(struct submission *submission, int64_t own_time)
     submission->site = choose_site(queue);
     submission->frame = frames_add(device, &submission->summary, submission->submitted);
     submission->expense.time = own_time;
-    policy_charge(device, submission->expense);
+    submission->sample = policy_charge(device, submission->expense);
     if (!submission->progress) {
         backend->count(submission->site, on);
         backend->lose(on && queue->submitted - queue->collected >= PENDING_LIMIT);

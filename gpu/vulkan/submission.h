@@ -30,6 +30,8 @@ struct submission {
     struct expense expense;
     bool waits; /* for a semaphore */
     bool crumbs;
+    bool sample;
+    bool reported;
     uint32_t end_mark;
     struct marks own;
     struct marks results;

@@ -103,12 +103,12 @@ static struct pass_traits write_description(const struct parts *parts)
                                      : "unnamed",
                  parts->each[i].format);
     }
-    struct pass_traits traits = {.targets = objects_site(SITE_LABEL, text)};
+    struct pass_traits traits = {.targets = objects_site(SITE_LABEL, text, NULL)};
     if (parts->count && parts->each->name)
         snprintf(text, sizeof text, "pass to %s", backend->site_name((uint32_t)parts->each->name));
     else
         snprintf(text, sizeof text, "pass %ux%u", parts->area.width, parts->area.height);
-    traits.site = (uint16_t)backend->site(SITE_GPU, text, "", 0);
+    traits.site = objects_site(SITE_GPU, text, "(other passes)");
     return traits;
 }
 

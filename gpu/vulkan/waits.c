@@ -51,15 +51,17 @@ static void tell_idle(const struct device *device, VkQueue only, int64_t before)
             tell_done(device, queue->number, before);
 }
 
-#define WAIT(name, parameters, passed, boundary, on_success)                                       \
+/* With no time to wait it is a poll, of which there may be millions. */
+#define WAIT(name, parameters, passed, patience, boundary, on_success)                             \
     HOOK(VkResult, name, parameters)                                                               \
     {                                                                                              \
         struct device *device = device_of(handle);                                                 \
         int64_t began = clock_now();                                                               \
         uint32_t site = CPU_SITE("vk" #name);                                                      \
-        zt_zone zone = backend->begin(site);                                                       \
+        zt_zone zone = (patience) ? backend->begin(site) : (zt_zone){0};                           \
         VkResult result = device->next.name passed;                                                \
-        backend->end(zone);                                                                        \
+        if (patience)                                                                              \
+            backend->end(zone);                                                                    \
         submission_note_wait(clock_now() - began, site);                                           \
         if (!result)                                                                               \
             (on_success);                                                                          \
@@ -80,14 +82,14 @@ static void tell_idle(const struct device *device, VkQueue only, int64_t before)
 
 /* clang-format off */
 WAIT(WaitForFences, (VkDevice handle, uint32_t count, const VkFence *all, VkBool32 each, uint64_t timeout),
-     (handle, count, all, each, timeout), WAIT, tell_fences(device, each || count == 1 ? count : 0, all))
-WAIT(WaitSemaphores, (VkDevice handle, const VkSemaphoreWaitInfo *info, uint64_t timeout), (handle, info, timeout), WAIT, NOTHING)
-WAIT(QueueWaitIdle, (VkQueue handle), (handle), WAIT, tell_idle(device, handle, began))
-WAIT(DeviceWaitIdle, (VkDevice handle), (handle), WAIT, tell_idle(device, NULL, began))
-WAIT(QueuePresentKHR, (VkQueue handle, const VkPresentInfoKHR *info), (handle, info), PRESENT, NOTHING)
+     (handle, count, all, each, timeout), timeout, WAIT, tell_fences(device, each || count == 1 ? count : 0, all))
+WAIT(WaitSemaphores, (VkDevice handle, const VkSemaphoreWaitInfo *info, uint64_t timeout), (handle, info, timeout), timeout, WAIT, NOTHING)
+WAIT(QueueWaitIdle, (VkQueue handle), (handle), true, WAIT, tell_idle(device, handle, began))
+WAIT(DeviceWaitIdle, (VkDevice handle), (handle), true, WAIT, tell_idle(device, NULL, began))
+WAIT(QueuePresentKHR, (VkQueue handle, const VkPresentInfoKHR *info), (handle, info), true, PRESENT, NOTHING)
 WAIT(AcquireNextImageKHR, (VkDevice handle, VkSwapchainKHR chain, uint64_t timeout, VkSemaphore semaphore, VkFence fence, uint32_t *index),
-     (handle, chain, timeout, semaphore, fence, index), NONE, NOTHING)
-WAIT(AcquireNextImage2KHR, (VkDevice handle, const VkAcquireNextImageInfoKHR *info, uint32_t *index), (handle, info, index), NONE, NOTHING)
+     (handle, chain, timeout, semaphore, fence, index), timeout, NONE, NOTHING)
+WAIT(AcquireNextImage2KHR, (VkDevice handle, const VkAcquireNextImageInfoKHR *info, uint32_t *index), (handle, info, index), info->timeout, NONE, NOTHING)
 
 ASK(GetFenceStatus, (VkDevice handle, VkFence fence), (handle, fence))
 ASK(GetEventStatus, (VkDevice handle, VkEvent event), (handle, event))

@@ -76,6 +76,13 @@ class Transparency(VulkanTest):
             self.skipTest("the Vulkan validation layer is not installed")
         self.compare(case, VALIDATION)
 
+    def test_exit_with_a_device_open(self):
+        for variables in [{}] + [VALIDATION] * can_validate():
+            for on_another_thread in 0, 1:
+                result = self.record(CASES, "abandon", on_another_thread, env=os.environ | variables)
+                self.assertTrue(result["stdout"].endswith("left"))
+                self.assert_counts(result, {"submission": 5, "left": 5})
+
 
 for name in AWKWARD.split():
     setattr(Transparency, f"test_{name}", functools.partialmethod(Transparency.compare, name, {}))

@@ -12,6 +12,7 @@
 
 /* Each case, and its number if none is given. */
 #define CASES(X)                                                                                   \
+    X(abandon, 0)                                                                                  \
     X(backlog, 1000)                                                                               \
     X(basic, 10)                                                                                   \
     X(crash, 0)                                                                                    \
@@ -21,6 +22,7 @@
     X(input_bound, 50)                                                                             \
     X(labels, 1)                                                                                   \
     X(multiview, 1)                                                                                \
+    X(numbered, 70)                                                                                \
     X(obey, 0)                                                                                     \
     X(old, 3)                                                                                      \
     X(queries, 1)                                                                                  \

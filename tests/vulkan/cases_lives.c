@@ -133,3 +133,24 @@ void case_features(long submissions)
         collect();
     }
 }
+
+static void *work_and_leave(void *unused)
+{
+    start();
+    finish();
+    start();
+    run(record_dispatch("last", REUSABLE, compute_pipeline("left")), 5);
+    return unused;
+}
+
+/* Exits with a device open, which the main thread or another has made after closing one. */
+void case_abandon(long on_another_thread)
+{
+    pthread_t thread;
+    if (!on_another_thread)
+        work_and_leave(NULL);
+    else if (pthread_create(&thread, NULL, work_and_leave, NULL) == 0)
+        pthread_join(thread, NULL);
+    printf("left");
+    exit(0);
+}

@@ -205,3 +205,23 @@ void case_labels(long unused)
     submit(seal(commands));
     INSTANCE_FUNCTION(vkQueueEndDebugUtilsLabelEXT)(gpu.queue);
 }
+
+/* Each frame has a thousand labels that no other has. */
+void case_numbered(long frames)
+{
+    start();
+    VkPipeline pipeline = compute_pipeline("plain");
+    struct frame frame = create_frame("numbered", gpu.pool);
+    for (long i = 0; i < frames; i++) {
+        labelled_dispatch(begin_frame(frame), "steady", 1, pipeline);
+        for (int k = 0; k < 1000; k++) {
+            char name[48];
+            snprintf(name, sizeof name, "label %ld.%d", i, k);
+            begin_label(frame.commands, name);
+            end_label(frame.commands);
+        }
+        if (i == frames - 1)
+            vkCmdFillBuffer(frame.commands, workload.results.handle, 0, 4, 0);
+        submit_frame(frame);
+    }
+}

@@ -2,7 +2,7 @@
  * zonetop: zones on a Vulkan command buffer, which time its work on the GPU. See zonetop(3).
  *
  * They may nest, and may end in a later command buffer of the same queue. Including this header
- * switches zonetop's Vulkan layer on as the program loads, by setting the loader's variables.
+ * switches zonetop's Vulkan layer on as the program loads, by adding to XDG_CONFIG_DIRS.
  */
 #ifndef ZONETOP_VULKAN_H
 #define ZONETOP_VULKAN_H
@@ -14,10 +14,9 @@
 /* A zone over the commands that are recorded from here to the end of the scope. */
 #define ZT_VK_ZONE(command_buffer, name)                                                           \
     void *const ZT_UNIQUE_(__COUNTER__) __attribute__((cleanup(zt_vk_end_scope), unused)) =        \
-        zt_vk_begin(command_buffer, name, __FILE__, __LINE__)
+        zt_vk_begin(command_buffer, name)
 
-#define ZT_VK_BEGIN(command_buffer, name)                                                          \
-    ((void)zt_vk_begin(command_buffer, name, __FILE__, __LINE__))
+#define ZT_VK_BEGIN(command_buffer, name) ((void)zt_vk_begin(command_buffer, name))
 #define ZT_VK_END(command_buffer) zt_vk_end(command_buffer)
 
 /* The rest is not for programs to use. */
@@ -25,7 +24,7 @@
 extern "C" {
 #endif
 
-ZT_API_ void *zt_vk_begin(void *command_buffer, const char *name, const char *file, uint32_t line);
+ZT_API_ void *zt_vk_begin(void *command_buffer, const char *name);
 ZT_API_ void zt_vk_end(void *command_buffer);
 ZT_API_ void zt_vk_enable(void);
 
