@@ -83,7 +83,7 @@ help:
 	@echo "make lint       install missing packages, and run the linters"
 	@echo "make check      run the tests"
 	@echo "make check-gpu  run the tests that need an NVIDIA GPU"
-	@echo "make bench      measure speed"
+	@echo "make bench      measure speed; also bench-gpu, bench-vulkan"
 	@echo "make dist       build a relocatable tarball"
 	@echo "make install    install under PREFIX ($(PREFIX)); also uninstall, clean"
 

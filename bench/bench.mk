@@ -1,4 +1,4 @@
-# bench and bench-gpu. With TRACY_PREFIX, an installed Tracy is measured too: see docs/performance.md.
+# The benchmarks. With TRACY_PREFIX, an installed Tracy is measured too: see docs/performance.md.
 
 BENCH := $(BUILD)/bench
 BENCH_FLAGS := -O2 -g $(USER_FLAGS)
@@ -41,10 +41,13 @@ $(BENCH)/tracy-on-demand: bench/zones.c
 	$(TRACY_BUILD) -DTRACY_ON_DEMAND -lTracyClientOnDemand -ldl
 endif
 
-.PHONY: bench bench-gpu
+.PHONY: bench bench-gpu bench-vulkan
 
 bench: all $(BENCH_PROGRAMS)
 	python3 bench/cpu.py $(BUILD) '$(TRACY_PREFIX)' $(ONLY)
 
 bench-gpu: all $(GPU_PROGRAMS)
 	python3 bench/gpu.py $(COMMAND) $(BUILD)/tests/gpu $(ONLY)
+
+bench-vulkan: all $(VULKAN_BENCH)
+	python3 bench/vulkan.py $(COMMAND) $(BUILD)/tests/gpu $(ONLY)

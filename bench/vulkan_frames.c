@@ -1,8 +1,8 @@
 /*
- * vulkan_frames gpu-bound [ROUNDS] | draws | record | submits
+ * vulkan_frames gpu-bound | draws | record | submits
  *
  * For each line of input, works for a quarter of a second and prints the nanoseconds of one frame,
- * one recorded draw or one submission. ROUNDS sets the length of each pass and dispatch.
+ * one recorded draw or one submission.
  */
 #include "tests/programs/scenario.h"
 #include "tests/vulkan/workload.h"
@@ -17,7 +17,7 @@ enum {
 static struct frame frames[MOST_IN_FLIGHT];
 static struct pass pass;
 static VkPipeline compute, graphics[2];
-static uint32_t rounds = 20000;
+static uint32_t rounds; /* of each pass and dispatch */
 
 static void record_stages(VkCommandBuffer commands)
 {
@@ -102,6 +102,7 @@ static void prepare(void)
     open_instance(VK_API_VERSION_1_1, true);
     open_device((VkDeviceCreateInfo){0});
     create_workload();
+    rounds = gpu.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU ? 100 : 20000;
     pass = create_pass("pass", workload.target, 1);
     compute = compute_pipeline("compute");
     graphics[0] = graphics_pipeline("even", &pass, 0);
@@ -119,8 +120,6 @@ int main(int argc, char **argv)
                  {"draws", time_draws},
                  {"record", time_record},
                  {"submits", time_submits}};
-    if (argc > 2)
-        rounds = (uint32_t)strtoul(argv[2], NULL, 10);
     for (uint32_t i = 0; argc > 1 && i < COUNT(modes); i++) {
         if (strcmp(argv[1], modes[i].name) == 0) {
             prepare();

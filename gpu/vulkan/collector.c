@@ -43,11 +43,17 @@ static void retire(struct queue *queue)
     submission_free(submission);
 }
 
-/* Whether the GPU has copied the time at its end. */
+/* The GPU is to copy the time at its end to where we can read it. */
+static bool awaits_stamp(const struct submission *submission)
+{
+    return submission->end_mark != NO_MARK &&
+           device_family(submission->queue->device, submission->queue->family)->resets;
+}
+
 static bool stamped(const struct submission *submission)
 {
     uint32_t end = submission->end_mark;
-    return end != NO_MARK &&
+    return awaits_stamp(submission) &&
            submission->own.chunks[end / CHUNK_MARKS]->page->results[end % CHUNK_MARKS];
 }
 
@@ -67,11 +73,9 @@ static uint64_t stamped_progress(struct queue *queue)
  * be a stamp, it is waited for a while. */
 static bool finished(const struct submission *submission, uint64_t progress, int64_t now)
 {
-    struct queue *queue = submission->queue;
+    int64_t moved = submission->queue->moved;
     return submission->progress <= progress &&
-           (submission->end_mark == NO_MARK ||
-            !device_family(queue->device, queue->family)->resets || stamped(submission) ||
-            (queue->moved && now - queue->moved > SECOND));
+           (!awaits_stamp(submission) || stamped(submission) || (moved && now - moved > SECOND));
 }
 
 static void report(struct submission *submission, int64_t now)
@@ -102,13 +106,13 @@ static bool collect(struct queue *queue)
     return true;
 }
 
-/* At exit, when the driver and the layers below may already be in pieces. Nothing is given back,
- * as the GPU may not quite have done with it. Returns as gather() does. */
+/* At exit, when the driver and the layers below may already be in pieces. Work that was to have no
+ * stamp is taken to have finished. Nothing is given back, as the GPU may not have done with it. */
 static int64_t collect_unasked(struct queue *queue, int64_t settled)
 {
-    uint64_t progress = stamped_progress(queue);
     struct submission *each = oldest(queue);
-    while (each && each->progress <= progress) {
+    while (each && (!awaits_stamp(each) || stamped(each))) {
+        each->expense.timing = stamped(each) ? each->expense.timing : TIMING_NONE;
         report(each, clock_now());
         pthread_mutex_lock(&queue->device->lock);
         each = each->next;

@@ -7,6 +7,7 @@
 #include <renderdoc_app.h>
 #include <stddef.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -15,6 +16,7 @@
 #include "gpu/vulkan/storage.h"
 
 #define LIBRARY "librenderdoc.so"
+#define LAYER_SWITCH "ENABLE_VULKAN_RENDERDOC_CAPTURE"
 #define LAYER_FUNCTION(name) "VK_LAYER_RENDERDOC_Capture" #name
 
 static void *library;
@@ -41,12 +43,14 @@ static void *load_without_port(void *unused)
 static void load(void)
 {
     pthread_t thread;
-    if (dlopen(LIBRARY, RTLD_NOW | RTLD_NOLOAD)) {
+    if (getenv(LAYER_SWITCH) || dlopen(LIBRARY, RTLD_NOW | RTLD_NOLOAD)) {
         module_notice("the renderdoc setting has no effect: the program has RenderDoc already");
         return;
     }
     if (module_start_thread(&thread, load_without_port))
         pthread_join(thread, NULL);
+    /* It sets this. The loader would then add it again, and to child processes, with a port. */
+    unsetenv(LAYER_SWITCH);
     pRENDERDOC_GetAPI get = library ? (pRENDERDOC_GetAPI)dlsym(library, "RENDERDOC_GetAPI") : NULL;
     if (!get || !get(eRENDERDOC_API_Version_1_1_2, (void **)&api))
         return;

@@ -82,6 +82,8 @@ class Transparency(VulkanTest):
                 result = self.record(CASES, "abandon", on_another_thread, env=os.environ | variables)
                 self.assertTrue(result["stdout"].endswith("left"))
                 self.assert_counts(result, {"submission": 5, "left": 5})
+        result = self.record(CASES, "abandon", settings=["gpu=light", "gpu_sample=1000"])
+        self.assert_counts(result, {"submission": 5, "left": 5}, timed=False)
 
 
 for name in AWKWARD.split():
