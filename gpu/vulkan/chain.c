@@ -1,6 +1,7 @@
 #include "gpu/vulkan/chain.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -49,8 +50,12 @@ void *chain_link(const void *chain, VkStructureType type, VkLayerFunction functi
 /* The chain may be in read-only memory, and may hold structs newer than our headers, whose sizes
  * are unknown. So the kernel copies more than enough of each, and stops at a page that is not
  * there. */
-static VkBaseOutStructure *copy_struct(struct scratch **scratch, const void *original)
+static VkBaseOutStructure *copy_struct(struct scratch **scratch, const void *original, size_t size)
 {
+    if (size) {
+        void *copy = scratch_take(scratch, 1, size);
+        return copy ? memcpy(copy, original, size) : NULL;
+    }
     size_t first = 4096 - (uintptr_t)original % 4096;
     first = first < STRUCT_LIMIT ? first : STRUCT_LIMIT;
     struct iovec from[] = {{(void *)original, first},
@@ -59,11 +64,12 @@ static VkBaseOutStructure *copy_struct(struct scratch **scratch, const void *ori
     return to.iov_base && process_vm_readv(getpid(), &to, 1, from, 2, 0) > 0 ? to.iov_base : NULL;
 }
 
-void *chain_edit(struct scratch **scratch, const void **chain, VkStructureType type)
+void *chain_edit(struct scratch **scratch, const void **chain, VkStructureType type, size_t size)
 {
     VkBaseOutStructure head = {.pNext = (void *)*chain};
     for (VkBaseOutStructure *copy = &head;
-         (copy = copy->pNext = copy_struct(scratch, copy->pNext));)
+         (copy = copy->pNext =
+              copy_struct(scratch, copy->pNext, copy->pNext->sType == type ? size : 0));)
         if (copy->sType == type) {
             *chain = head.pNext;
             return copy;

@@ -18,7 +18,7 @@ const void *chain_find(const void *chain, VkStructureType type);
 void *chain_link(const void *chain, VkStructureType type, VkLayerFunction function);
 
 /* Replaces the chain with one whose struct of that type, which it must have, may be changed.
- * Returns that struct, or NULL if it cannot be done. */
-void *chain_edit(struct scratch **scratch, const void **chain, VkStructureType type);
+ * Returns that struct, or NULL if it cannot be done. Its `size` may be 0 for unknown. */
+void *chain_edit(struct scratch **scratch, const void **chain, VkStructureType type, size_t size);
 
 #endif

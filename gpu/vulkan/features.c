@@ -35,7 +35,7 @@ static bool switch_on(const struct request *request, VkStructureType type, size_
     const char *given = chain_find(request->info->pNext, type);
     if (*(const VkBool32 *)(given + offset))
         return true;
-    char *copy = chain_edit(request->scratch, &request->info->pNext, type);
+    char *copy = chain_edit(request->scratch, &request->info->pNext, type, 0);
     if (copy)
         *(VkBool32 *)(copy + offset) = VK_TRUE;
     return copy;

@@ -1,5 +1,7 @@
-/* The hooks in the two calls that submit work. Each batch gains our joints, and is followed by one
- * of our own that moves the queue's semaphore on. */
+/* The hooks in the two calls that submit work. Each batch gains our joints, and moves the queue's
+ * semaphore on. A batch of our own for that would cost as much as one of the program's. */
+#include <string.h>
+
 #include "gpu/vulkan/collector.h"
 #include "gpu/vulkan/renderdoc.h"
 #include "gpu/vulkan/submission.h"
@@ -41,13 +43,16 @@ static bool begin_batch(struct call *call, struct batch *batch, uint32_t count)
     return batch->submission;
 }
 
-static void prepare_batch(struct call *call, struct batch *batch, bool waits, bool protected)
+static bool may_follow(const struct call *call)
+{
+    return call->queue->progress && policy_setting(SETTING_GPU) != GPU_OFF &&
+           !renderdoc_capturing();
+}
+
+static void prepare_batch(struct call *call, struct batch *batch, bool waits, bool followed)
 {
     batch->submission->waits = waits;
-    batch->count = submission_prepare(batch->submission,
-                                      !protected && policy_setting(SETTING_GPU) != GPU_OFF &&
-                                          !renderdoc_capturing(),
-                                      batch->buffers);
+    batch->count = submission_prepare(batch->submission, followed, batch->buffers);
     *call->last = batch->submission;
     call->last = &batch->submission->next;
     call->count++;
@@ -86,62 +91,86 @@ static VkResult end_call(struct call *call, VkFence fence, VkResult result)
     return collector_check(queue->device, result);
 }
 
-/* With one device, every mask is 1. */
-static void widen_group(struct call *call, VkSubmitInfo *info)
+/* A copy with room for one more; NULL if there is no memory. With no original, it is zeros. */
+static void *lengthen(struct call *call, const void *all, size_t count, size_t size)
 {
-    const VkStructureType type = VK_STRUCTURE_TYPE_DEVICE_GROUP_SUBMIT_INFO;
-    uint32_t *masks = scratch_take(&call->scratch, info->commandBufferCount, sizeof *masks);
-    VkDeviceGroupSubmitInfo *group = masks ? chain_edit(&call->scratch, &info->pNext, type) : NULL;
-    for (uint32_t i = 0; group && i < info->commandBufferCount; i++)
-        masks[i] = 1;
-    if (group) {
-        group->commandBufferCount = info->commandBufferCount;
-        group->pCommandBufferDeviceMasks = masks;
-    }
+    void *copy = scratch_take(&call->scratch, count + 1, size);
+    return copy && all ? memcpy(copy, all, count * size) : copy;
 }
 
-HOOK(VkResult, QueueSubmit,
-     (VkQueue handle, uint32_t count, const VkSubmitInfo *given, VkFence fence))
+/* The batch's own copy of its timeline values, with room for one more; NULL if there can be none.
+ */
+static VkTimelineSemaphoreSubmitInfo *open_values(struct call *call, VkSubmitInfo *info)
 {
-    struct queue *queue = queue_of(handle);
-    if (!queue)
-        return device_of(handle)->next.QueueSubmit(handle, count, given, fence);
-    struct call call;
-    begin_call(&call, queue);
-    VkSubmitInfo *infos = scratch_take(&call.scratch, 2 * (size_t)count, sizeof *infos);
-    VkTimelineSemaphoreSubmitInfo *values = scratch_take(&call.scratch, count, sizeof *values);
-    uint32_t made = 0;
-    for (uint32_t i = 0; infos && values && i < count; i++) {
-        VkSubmitInfo *info = &infos[made++];
-        *info = given[i];
-        struct batch batch;
-        if (!begin_batch(&call, &batch, info->commandBufferCount))
-            continue;
-        for (uint32_t k = 0; k < info->commandBufferCount; k++)
-            batch.submission->runs[k].handle = info->pCommandBuffers[k];
-        const VkProtectedSubmitInfo *secret =
-            chain_find(info->pNext, VK_STRUCTURE_TYPE_PROTECTED_SUBMIT_INFO);
-        prepare_batch(&call, &batch, info->waitSemaphoreCount, secret && secret->protectedSubmit);
-        info->commandBufferCount = batch.count;
-        info->pCommandBuffers = batch.buffers;
-        if (batch.count != given[i].commandBufferCount &&
-            chain_find(info->pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_SUBMIT_INFO))
-            widen_group(&call, info);
-        if (!batch.submission->progress)
-            continue;
-        values[i] = (VkTimelineSemaphoreSubmitInfo){
-            .sType = VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
-            .signalSemaphoreValueCount = 1,
-            .pSignalSemaphoreValues = &batch.submission->progress};
-        infos[made++] = (VkSubmitInfo){.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
-                                       .pNext = &values[i],
-                                       .signalSemaphoreCount = 1,
-                                       .pSignalSemaphores = &queue->progress};
+    const VkStructureType type = VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO;
+    bool given = chain_find(info->pNext, type);
+    VkTimelineSemaphoreSubmitInfo *own =
+        given ? chain_edit(&call->scratch, &info->pNext, type, sizeof *own)
+              : scratch_take(&call->scratch, 1, sizeof *own);
+    if (own && !given) {
+        *own = (VkTimelineSemaphoreSubmitInfo){.sType = type, .pNext = info->pNext};
+        info->pNext = own;
     }
-    enter_driver(&call);
-    return end_call(
-        &call, fence,
-        queue->device->next.QueueSubmit(handle, made ? made : count, made ? infos : given, fence));
+    uint32_t count = info->signalSemaphoreCount;
+    const uint64_t *values =
+        own ? lengthen(call,
+                       own->signalSemaphoreValueCount == count ? own->pSignalSemaphoreValues : NULL,
+                       count, sizeof *values)
+            : NULL;
+    const VkSemaphore *semaphores =
+        lengthen(call, info->pSignalSemaphores, count, sizeof(VkSemaphore));
+    if (!values || !semaphores)
+        return NULL;
+    own->signalSemaphoreValueCount = count;
+    own->pSignalSemaphoreValues = values;
+    info->pSignalSemaphores = semaphores;
+    return own;
+}
+
+/* With one device, every mask is 1 and every index 0. */
+static void fit_group(struct call *call, VkSubmitInfo *info)
+{
+    const VkStructureType type = VK_STRUCTURE_TYPE_DEVICE_GROUP_SUBMIT_INFO;
+    const VkDeviceGroupSubmitInfo *given = chain_find(info->pNext, type);
+    if (!given || (given->commandBufferCount == info->commandBufferCount &&
+                   given->signalSemaphoreCount == info->signalSemaphoreCount))
+        return;
+    uint32_t *masks =
+        scratch_take(&call->scratch, (size_t)info->commandBufferCount + info->signalSemaphoreCount,
+                     sizeof *masks);
+    VkDeviceGroupSubmitInfo *group =
+        masks ? chain_edit(&call->scratch, &info->pNext, type, sizeof *group) : NULL;
+    if (!group)
+        return;
+    for (uint32_t i = 0; i < info->commandBufferCount; i++)
+        masks[i] = 1;
+    group->commandBufferCount = info->commandBufferCount;
+    group->pCommandBufferDeviceMasks = masks;
+    group->signalSemaphoreCount = info->signalSemaphoreCount;
+    group->pSignalSemaphoreDeviceIndices = masks + info->commandBufferCount;
+}
+
+static void amend(struct call *call, VkSubmitInfo *info)
+{
+    struct batch batch;
+    if (!begin_batch(call, &batch, info->commandBufferCount))
+        return;
+    for (uint32_t i = 0; i < info->commandBufferCount; i++)
+        batch.submission->runs[i].handle = info->pCommandBuffers[i];
+    const VkProtectedSubmitInfo *secret =
+        chain_find(info->pNext, VK_STRUCTURE_TYPE_PROTECTED_SUBMIT_INFO);
+    VkTimelineSemaphoreSubmitInfo *values =
+        may_follow(call) && !(secret && secret->protectedSubmit) ? open_values(call, info) : NULL;
+    prepare_batch(call, &batch, info->waitSemaphoreCount, values);
+    info->commandBufferCount = batch.count;
+    info->pCommandBuffers = batch.buffers;
+    if (values && batch.submission->progress) {
+        ((uint64_t *)values->pSignalSemaphoreValues)[values->signalSemaphoreValueCount++] =
+            batch.submission->progress;
+        ((VkSemaphore *)info->pSignalSemaphores)[info->signalSemaphoreCount++] =
+            call->queue->progress;
+    }
+    fit_group(call, info);
 }
 
 static void rewrite_buffers(const struct batch *batch, VkSubmitInfo2 *info,
@@ -159,42 +188,44 @@ static void rewrite_buffers(const struct batch *batch, VkSubmitInfo2 *info,
     info->pCommandBufferInfos = all;
 }
 
-HOOK(VkResult, QueueSubmit2,
-     (VkQueue handle, uint32_t count, const VkSubmitInfo2 *given, VkFence fence))
+static void amend2(struct call *call, VkSubmitInfo2 *info)
 {
-    struct queue *queue = queue_of(handle);
-    if (!queue)
-        return device_of(handle)->next.QueueSubmit2(handle, count, given, fence);
-    struct call call;
-    begin_call(&call, queue);
-    VkSubmitInfo2 *infos = scratch_take(&call.scratch, 2 * (size_t)count, sizeof *infos);
-    VkSemaphoreSubmitInfo *signals = scratch_take(&call.scratch, count, sizeof *signals);
-    uint32_t made = 0;
-    for (uint32_t i = 0; infos && signals && i < count; i++) {
-        VkSubmitInfo2 *info = &infos[made++];
-        *info = given[i];
-        struct batch batch;
-        VkCommandBufferSubmitInfo *all =
-            scratch_take(&call.scratch, 2 * (size_t)info->commandBufferInfoCount + 1, sizeof *all);
-        if (!all || !begin_batch(&call, &batch, info->commandBufferInfoCount))
-            continue;
-        for (uint32_t k = 0; k < info->commandBufferInfoCount; k++)
-            batch.submission->runs[k].handle = info->pCommandBufferInfos[k].commandBuffer;
-        prepare_batch(&call, &batch, info->waitSemaphoreInfoCount,
-                      info->flags & VK_SUBMIT_PROTECTED_BIT);
-        rewrite_buffers(&batch, info, all);
-        if (!batch.submission->progress)
-            continue;
-        signals[i] = (VkSemaphoreSubmitInfo){.sType = VK_STRUCTURE_TYPE_SEMAPHORE_SUBMIT_INFO,
-                                             .semaphore = queue->progress,
-                                             .value = batch.submission->progress,
-                                             .stageMask = VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT};
-        infos[made++] = (VkSubmitInfo2){.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO_2,
-                                        .signalSemaphoreInfoCount = 1,
-                                        .pSignalSemaphoreInfos = &signals[i]};
-    }
-    enter_driver(&call);
-    return end_call(
-        &call, fence,
-        queue->device->next.QueueSubmit2(handle, made ? made : count, made ? infos : given, fence));
+    struct batch batch;
+    VkCommandBufferSubmitInfo *all =
+        scratch_take(&call->scratch, 2 * (size_t)info->commandBufferInfoCount + 1, sizeof *all);
+    VkSemaphoreSubmitInfo *signals = lengthen(call, info->pSignalSemaphoreInfos,
+                                              info->signalSemaphoreInfoCount, sizeof *signals);
+    if (!all || !signals || !begin_batch(call, &batch, info->commandBufferInfoCount))
+        return;
+    for (uint32_t i = 0; i < info->commandBufferInfoCount; i++)
+        batch.submission->runs[i].handle = info->pCommandBufferInfos[i].commandBuffer;
+    prepare_batch(call, &batch, info->waitSemaphoreInfoCount,
+                  may_follow(call) && !(info->flags & VK_SUBMIT_PROTECTED_BIT));
+    rewrite_buffers(&batch, info, all);
+    info->pSignalSemaphoreInfos = signals;
+    if (batch.submission->progress)
+        signals[info->signalSemaphoreInfoCount++] =
+            (VkSemaphoreSubmitInfo){.sType = VK_STRUCTURE_TYPE_SEMAPHORE_SUBMIT_INFO,
+                                    .semaphore = call->queue->progress,
+                                    .value = batch.submission->progress,
+                                    .stageMask = VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT};
 }
+
+#define SUBMIT(name, Info, amend_one)                                                              \
+    HOOK(VkResult, name, (VkQueue handle, uint32_t count, const Info *given, VkFence fence))       \
+    {                                                                                              \
+        struct queue *queue = queue_of(handle);                                                    \
+        if (!queue)                                                                                \
+            return device_of(handle)->next.name(handle, count, given, fence);                      \
+        struct call call;                                                                          \
+        begin_call(&call, queue);                                                                  \
+        __typeof__(Info) *infos = lengthen(&call, given, count, sizeof *given);                    \
+        for (uint32_t i = 0; infos && i < count; i++)                                              \
+            amend_one(&call, &infos[i]);                                                           \
+        enter_driver(&call);                                                                       \
+        return end_call(&call, fence,                                                              \
+                        queue->device->next.name(handle, count, infos ? infos : given, fence));    \
+    }
+
+SUBMIT(QueueSubmit, VkSubmitInfo, amend)
+SUBMIT(QueueSubmit2, VkSubmitInfo2, amend2)

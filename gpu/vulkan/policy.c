@@ -1,10 +1,18 @@
-/* The costs are those under "Vulkan tracing" in docs/performance.md. */
 #include "gpu/vulkan/policy.h"
 
-#define ACTION_COST 5
-#define MARK_COST 1500
-#define PORTABLE_CRUMB_COST 3000
-#define SOFTWARE_MARK_COST 20000
+/* Nanoseconds that are spent in the driver and on the GPU, where they cannot be timed. See "Vulkan
+ * tracing" in docs/performance.md. */
+struct prices {
+    int64_t signal;
+    int64_t joint;
+    int64_t mark;
+    int64_t portable_crumb;
+};
+
+static const struct prices on_gpu = {500, 2000, 1500, 3000};
+static const struct prices on_cpu = {2000, 35000, 6000, 24000};
+
+#define ACTION_COST 3
 
 /* Of the budget; the rest is for zones. An account holds this long a time's worth. */
 #define WHOLE_SHARE 0.4
@@ -70,17 +78,21 @@ enum timing policy_timing(bool has_marks)
 
 bool policy_charge(const struct device *device, struct expense expense)
 {
+    const struct prices *prices =
+        device->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU ? &on_cpu : &on_gpu;
     bool portable =
         policy_setting(SETTING_BREADCRUMBS) && !device->has.markers && !device->has.checkpoints;
-    int64_t each = device->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU
-                       ? SOFTWARE_MARK_COST
-                       : MARK_COST + portable * PORTABLE_CRUMB_COST;
-    int64_t counting = expense.time + (int64_t)expense.actions * ACTION_COST;
-    whole_account -= expense.timing ? expense.time : 0;
-    parts_account -= expense.marks_made * each +
-                     (expense.timing == TIMING_PARTS && whole_account < 0 ? expense.time : 0);
-    cost += (uint64_t)(counting + expense.marks_made * each);
-    full_cost += (uint64_t)(counting + expense.marks_wanted * each);
+    int64_t crumb = portable ? prices->portable_crumb : 0;
+    int64_t mark = prices->mark + crumb;
+    int64_t counting = expense.time + prices->signal + (int64_t)expense.actions * ACTION_COST;
+    int64_t joints =
+        expense.joints * (prices->joint + (expense.timing == TIMING_PARTS ? crumb : 0));
+    int64_t timing = expense.timing ? expense.time + joints : 0;
+    bool on_credit = expense.timing == TIMING_PARTS && whole_account < 0;
+    whole_account -= on_credit ? 0 : timing;
+    parts_account -= expense.marks_made * mark + (on_credit ? timing : 0);
+    cost += (uint64_t)(counting + joints + expense.marks_made * mark);
+    full_cost += (uint64_t)(counting + 2 * (prices->joint + crumb) + expense.marks_wanted * mark);
     submissions++;
     timed += expense.timing != TIMING_NONE;
     if (expense.timing != TIMING_PARTS || expense.marks_made < expense.marks_wanted)

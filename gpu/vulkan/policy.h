@@ -32,6 +32,7 @@ struct expense {
     enum timing timing;
     int64_t time; /* on the submitting thread */
     uint32_t actions;
+    uint32_t joints;
     uint32_t marks_made;
     uint32_t marks_wanted;
 };

@@ -230,7 +230,7 @@ uint32_t submission_prepare(struct submission *submission, bool followed, VkComm
     const struct family *family = device_family(device, queue->family);
     read_runs(submission);
     pthread_mutex_lock(&device->pool_lock);
-    if (followed && queue->progress && queue->submitted - queue->collected < PENDING_LIMIT) {
+    if (followed && queue->submitted - queue->collected < PENDING_LIMIT) {
         submission->progress = ++queue->submitted;
         choose_timing(submission, family);
     }
@@ -245,7 +245,8 @@ uint32_t submission_prepare(struct submission *submission, bool followed, VkComm
     if (submission->joints)
         finish_weaving(&weaving);
     pthread_mutex_unlock(&device->pool_lock);
-    return (uint32_t)(weaving.all - all);
+    submission->expense.joints = (uint32_t)(weaving.all - all) - submission->count;
+    return submission->count + submission->expense.joints;
 }
 
 static void count_commands(struct submission *submission)
@@ -300,7 +301,7 @@ void submission_enter(struct submission *submission, int64_t own_time)
     submission->site = choose_site(queue);
     submission->frame = frames_add(device, &submission->summary, submission->submitted);
     submission->expense.time = own_time;
-    submission->sample = policy_charge(device, submission->expense);
+    submission->sample = on && policy_charge(device, submission->expense);
     if (!submission->progress) {
         backend->count(submission->site, on);
         backend->lose(on && queue->submitted - queue->collected >= PENDING_LIMIT);
