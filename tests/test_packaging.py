@@ -27,6 +27,8 @@ def check_tree(root):
         build_against(root, SOURCE / "examples/pipeline.c", static=static)
         run(root / "bin/zonetop", "record", "-f", "-o", "a.zt", "--", "./a.out", 3)
         assert counts(json.loads(run(root / "bin/zonetop", "report", "--format=json", "a.zt").stdout))["step"] == 3
+    run(root / "bin/zonetop", "record", "-f", "-o", "a.zt", "--", BUILD / "examples/renderer", 3)
+    assert counts(json.loads(run(root / "bin/zonetop", "report", "--format=json", "a.zt").stdout))["tonemap"] == 3
     assert run(root / "bin/zonetop", "exec", "printenv", "LD_PRELOAD").stdout.startswith(f"{root}/lib/")
 
 
@@ -92,6 +94,8 @@ def test_the_manual_covers_every_option_setting_field_and_macro():
         "idle",
         "kernel",
         "stall",
+        "command",
+        "statistic",
         "device",
         "message",
         "alert",
@@ -100,5 +104,6 @@ def test_the_manual_covers_every_option_setting_field_and_macro():
             assert re.search(rf"\b(Li|Cm) (\w+ , )*{field}\b", manual), field
     for key in re.findall(r"^  (\w+) +\w", helps, re.MULTILINE):
         assert f"It Cm {key}" in manual
-    for macro in re.findall(r"#define (ZT_\w*[A-Z])\(", (SOURCE / "libclient/include/zonetop.h").read_text()):
+    headers = "".join((SOURCE / "libclient/include" / name).read_text() for name in ("zonetop.h", "zonetop/vulkan.h"))
+    for macro in re.findall(r"#define (ZT_\w*[A-Z])\(", headers):
         assert f".Nm {macro}" in (SOURCE / "man/zonetop.3").read_text()

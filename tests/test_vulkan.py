@@ -169,7 +169,7 @@ def test_a_queue_without_timestamps_is_counted(validation):
 
 def test_the_drivers_budget_is_used():
     plots = by_name(record(CASES, "basic", env=imitating(TEST_EXTENSIONS="budget"))["plots"])
-    assert plots["GPU0 heap 0 budget"]["max"] == 123456789
+    assert plots["heap 0 budget, GPU0"]["max"] == 123456789
 
 
 @pytest.mark.parametrize("frame, expected", [("mark", []), ("present", []), ("submit", [200])])

@@ -15,7 +15,7 @@ void memory_plot(const struct device *device, const char *what, double value)
     if (!policy_watched())
         return;
     char name[64];
-    snprintf(name, sizeof name, "GPU%u %s", device->index, what);
+    snprintf(name, sizeof name, "%s, GPU%u", what, device->index);
     uint64_t field[PLOT_FIELDS] = {
         [PLOT_SITE] = backend->site(SITE_PLOT, name, "", 0), [PLOT_BITS] = bits_from_double(value)};
     backend->record(RECORD_PLOT, field, PLOT_FIELDS, NULL, 0);

@@ -174,14 +174,14 @@ class Evidence(VulkanTest):
         zones, plots = by_name(result["zones"]), by_name(result["plots"])
         self.assertEqual([zones[f"vkCreate{kind}Pipelines"]["count"] for kind in ("Graphics", "Compute")], [2, 2])
         updated = 4
-        self.assertEqual(plots["GPU0 bytes copied a frame"]["mean"], own["bytes_copied"] / 10 + updated)
-        allocations = plots["GPU0 allocations"]
+        self.assertEqual(plots["bytes copied a frame, GPU0"]["mean"], own["bytes_copied"] / 10 + updated)
+        allocations = plots["allocations, GPU0"]
         self.assertEqual((allocations["max"], allocations["last"]), (zones["vkAllocateMemory"]["count"], 0))
-        heaps = [name.removesuffix("bytes") for name in plots if re.fullmatch(r"GPU0 heap \d+ bytes", name)]
+        heaps = [name for name in plots if re.fullmatch(r"heap \d+ bytes, GPU0", name)]
         self.assertTrue(heaps)
         for heap in heaps:
-            self.assertTrue(0 == plots[heap + "bytes"]["last"] < plots[heap + "bytes"]["max"])
-            self.assertGreater(plots[heap + "budget"]["min"], plots[heap + "bytes"]["max"])
+            self.assertTrue(0 == plots[heap]["last"] < plots[heap]["max"])
+            self.assertGreater(plots[heap.replace("bytes", "budget")]["min"], plots[heap]["max"])
 
     def test_pipeline_statistics_come_on_request(self):
         self.assertEqual(self.case("basic")[0]["statistics"], [])

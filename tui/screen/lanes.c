@@ -10,6 +10,7 @@
 #define CAPTION_WIDTH 22
 
 /* A lane that has been empty for this long before the range makes way for others. */
+#define LOOK_BACK_CELLS 64
 #define IDLE_TIME (10 * SECOND)
 
 /* The least of 1, 2, 5, 10, 20... that is at least `value`. */
@@ -274,6 +275,21 @@ static void draw_calls(const struct app *app, struct rect line, const struct cel
     }
 }
 
+/* A plot's last point before the picture begins. It has no name if that is not known. */
+static struct cell point_before(const struct app *app, const struct picture *picture, uint32_t lane)
+{
+    struct cell cells[LOOK_BACK_CELLS];
+    struct picture earlier;
+    picture_take(&earlier, app->trace, picture->from - IDLE_TIME, picture->from, LOOK_BACK_CELLS);
+    picture_row(&earlier, lane, 0, cells);
+    picture_free(&earlier);
+    int x = LOOK_BACK_CELLS - 1;
+    while (x && cells[x].name == NO_NAME)
+        x--;
+    return cells[x].low == cells[x].high ? cells[x]
+                                         : (struct cell){.name = NO_NAME, .low = NAN, .high = NAN};
+}
+
 static void draw_plot(const struct app *app, struct rect chart, const struct cell *cells)
 {
     double low = NAN;
@@ -354,6 +370,8 @@ void lanes_draw(const struct app *app, struct rect area, const GArray *rows, int
             estimated |= cells[x].estimated;
         draw_label(app, rect_cut_top(&labels, 1), row, i == top || !row->depth, i == cursor,
                    estimated);
+        if (kind == LANE_PLOT && (i == top || !row->depth) && cells->name == NO_NAME)
+            *cells = point_before(app, &picture, row->lane);
         if (kind == LANE_PLOT && (i == top || !row->depth))
             draw_plot(app,
                       (struct rect){area.x, area.y, area.width,

@@ -12,7 +12,7 @@
 #define FOLDED_FROM 8
 
 /* How far back a frame that was timed and listed is looked for. */
-#define FRAMES_TRIED 8
+#define FRAMES_TRIED 32
 
 static struct event *event_at(const struct app *app, uint32_t index)
 {
@@ -45,7 +45,10 @@ static bool load_frame(struct app *app, uint64_t number)
 static bool whole(const struct app *app)
 {
     const GArray *all = app->events.list->all;
-    return all->len > 1 && !event_at(app, 0)->abridged && !isnan(event_at(app, all->len - 1)->time);
+    bool timed = false;
+    for (uint32_t i = 0; i < all->len && !timed; i++)
+        timed = event_at(app, i)->depth > 1 && !isnan(event_at(app, i)->time);
+    return timed && !event_at(app, 0)->abridged;
 }
 
 static void load_latest(struct app *app)
@@ -171,7 +174,9 @@ static void draw_details(struct rect area, const struct event *event)
     g_autofree char *time =
         isnan(event->time)
             ? g_strdup(g_strcmp0(event->class, "draw") == 0 ? "not timed: draws=on times each draw"
-                                                            : "not timed")
+                       : g_strcmp0(event->class, "barrier") == 0
+                           ? "not timed"
+                           : "not timed in this frame: gpu=full times all that can be")
             : g_strdup_printf("%s%s, from %s on, on %s%s%s", event->estimated ? "~" : "",
                               draw_time(event->time).text, draw_time(event->offset).text,
                               event->queue, isnan(event->bytes) ? "" : "; copies ",
