@@ -130,7 +130,7 @@ void zt_frame(struct zt_site *site, const char *name, int constant)
     uint64_t field[FRAME_FIELDS] = {
         [FRAME_SITE] = id, [FRAME_LENGTH] = before && now > before ? (uint64_t)(now - before) : 0};
     if (track)
-        write_fields(track, RECORD_FRAME, field, FRAME_FIELDS);
+        write_fields(track, RECORD_FRAME, field, FRAME_END);
 }
 
 void records_write(enum record_kind kind, const uint64_t *field, size_t fields, const void *text,

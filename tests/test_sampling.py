@@ -131,6 +131,7 @@ def test_a_viewers_change_ends_with_it_and_set_lasts(start):
     program = start(Program, EVENTS, "obey")
     defaults = {"zones": "auto", "gpu": "auto", "budget": "1", "buffer": "16M", "overflow": "drop"}
     defaults |= {"gpu_sample": "auto", "pc_sampling": "off", "frame": "auto"}
+    defaults |= {"draws": "off", "statistics": "off", "breadcrumbs": "on", "stuck": "5", "renderdoc": "off"}
     assert settings(program.pid) == defaults
     lasting = defaults | {"budget": "2.5", "buffer": "8M"}
     assert settings("events", "budget=2.5%", "buffer=8192k") == lasting

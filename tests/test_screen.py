@@ -84,7 +84,8 @@ def test_controls_change_settings_until_the_viewer_leaves(start):
         ("c-", "frame ◂ mark ▸"),
     ]:
         terminal.press(*keys).expect(shown)
-    assert list(settings(program.pid).values()) == ["16", "off", "64", "1048576", "2", "4M", "wait", "mark"]
+    changed = "zones=16 gpu=off gpu_sample=64 pc_sampling=1048576 budget=2 buffer=4M overflow=wait frame=mark"
+    assert set(changed.split()) < {f"{key}={value}" for key, value in settings(program.pid).items()}
     terminal.press("4", "F").expect("Full tracing would cost")
     assert settings(program.pid)["gpu"] == "off"
     terminal.press("F")

@@ -34,7 +34,7 @@ static void time_marks(const struct submission *submission, struct outline *outl
     const struct family *family = device_family(device, queue->family);
     if (!family->resets)
         marks_copy(device, NULL, &submission->own, submission->own.chunks);
-    int64_t *stamps = malloc(outline->mark_count * sizeof *stamps);
+    int64_t *stamps = calloc(outline->mark_count, sizeof *stamps);
     size_t count = 0;
     for (struct mark *mark = outline->marks; mark < outline->marks + outline->mark_count; mark++) {
         mark->stamp = stamps && mark->stamp && *mark->stamp ? mark->stamp : NULL;

@@ -169,7 +169,7 @@ static void weave(struct weaving *weaving, struct run *first, const struct run *
 {
     struct submission *submission = weaving->submission;
     struct device *device = submission->queue->device;
-    VkCommandBuffer joint = first->mark == NO_MARK ? NULL : begin_joint(weaving);
+    VkCommandBuffer joint = weaving->joint && first->mark != NO_MARK ? begin_joint(weaving) : NULL;
     if (joint && first == submission->runs)
         marks_reset(device, weaving->resets ? joint : NULL, &submission->own, false);
     else if (joint)
@@ -242,7 +242,7 @@ uint32_t submission_prepare(struct submission *submission, bool followed, VkComm
             next++;
         weave(&weaving, first, next);
     }
-    if (submission->joints)
+    if (weaving.joint)
         finish_weaving(&weaving);
     pthread_mutex_unlock(&device->pool_lock);
     submission->expense.joints = (uint32_t)(weaving.all - all) - submission->count;

@@ -13,6 +13,14 @@ bool app_live(const struct app *app)
     return app->watch && app->watch->live;
 }
 
+bool app_offers(const struct app *app, enum view_id view)
+{
+    bool vulkan = false;
+    for (uint32_t i = 0; i < app->trace->processes->len; i++)
+        vulkan |= process_uses(trace_process(app->trace, i), GPU_API_VULKAN);
+    return view != VIEW_EVENTS || vulkan;
+}
+
 void app_show(struct app *app, enum view_id view)
 {
     bool from_help = app->view == VIEW_HELP;

@@ -106,6 +106,8 @@ extern const struct view *const views[VIEW_COUNT];
 
 /* Whether events are still coming. */
 bool app_live(const struct app *app);
+/* Whether the view has a tab. Its key works in any case. */
+bool app_offers(const struct app *app, enum view_id view);
 void app_show(struct app *app, enum view_id view);
 void app_update_stats(struct app *app);
 __attribute__((format(printf, 2, 3))) void app_flash(struct app *app, const char *format, ...);

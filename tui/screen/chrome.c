@@ -80,18 +80,20 @@ static void draw_tabs(const struct app *app, struct rect line)
 {
     for (enum view_id id = 0; id < VIEW_HELP; id++) {
         bool current = id == app->view;
+        if (!current && !app_offers(app, id))
+            continue;
         draw_format(&line, current ? styles.heading | A_BOLD : styles.accent, " %c",
                     views[id]->digit);
         draw_format(&line, current ? styles.heading : styles.plain, " %s ", views[id]->title);
     }
     const struct process_row *all = &app->stats->all;
     rect_cut_right(&line, 1);
+    if (app->recording)
+        draw_figure(&line, "REC", phrase_bytes((double)recording_size(app->recording)).text, true);
     draw_figure(&line, "lag", draw_time(all->lag).text, false);
     g_autofree char *fill =
         g_strdup_printf("%.0f%%%s", all->fill * 100, all->fill > RING_WARNING ? "!" : "");
     draw_figure(&line, "ring", fill, all->fill > RING_WARNING);
-    if (app->recording)
-        draw_figure(&line, "REC", phrase_bytes((double)recording_size(app->recording)).text, true);
 }
 
 static void draw_key_bar(const struct app *app, struct rect line)

@@ -26,6 +26,15 @@ static void toggle_recording(struct app *app)
         recording_start(app);
 }
 
+static void step_view(struct app *app, unsigned step)
+{
+    enum view_id view = app->view;
+    do
+        view = (view + step) % VIEW_HELP;
+    while (!app_offers(app, view));
+    app_show(app, view);
+}
+
 static void handle_request(struct app *app, enum request request)
 {
     if (request == REQUEST_NONE || views[app->view]->handle(app, request))
@@ -40,7 +49,7 @@ static void handle_request(struct app *app, enum request request)
         break;
     case REQUEST_NEXT_VIEW:
     case REQUEST_PREVIOUS_VIEW:
-        app_show(app, (app->view + (request == REQUEST_NEXT_VIEW ? 1 : VIEW_HELP - 1)) % VIEW_HELP);
+        step_view(app, request == REQUEST_NEXT_VIEW ? 1 : VIEW_HELP - 1);
         break;
     case REQUEST_PAUSE:
         toggle_pause(app);
