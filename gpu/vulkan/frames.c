@@ -64,6 +64,8 @@ void frames_end(struct device *device, enum boundary boundary)
         *current(frames) = (struct frame){.began = frame.ended};
     }
     pthread_mutex_unlock(&frames->lock);
+    if (ended)
+        policy_end_frame();
     if (ended && policy_setting(SETTING_FRAME) != FRAME_MARK)
         tell_viewers(device, &frame, boundary == BOUNDARY_PRESENT);
     if (ended && device->instance->has_renderdoc)

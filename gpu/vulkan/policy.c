@@ -1,5 +1,7 @@
 #include "gpu/vulkan/policy.h"
 
+#include <sys/param.h>
+
 /* Nanoseconds that are spent in the driver and on the GPU, where they cannot be timed. See "Vulkan
  * tracing" in docs/performance.md. */
 struct prices {
@@ -10,14 +12,20 @@ struct prices {
 };
 
 static const struct prices on_gpu = {500, 2000, 1500, 3000};
-static const struct prices on_cpu = {2000, 35000, 6000, 24000};
+static const struct prices on_cpu = {300, 35000, 20000, 12000};
 
 #define ACTION_COST 3
 
-/* Of the budget; the rest is for zones. An account holds this long a time's worth. */
+/* Of the budget; the rest is for zones. */
 #define WHOLE_SHARE 0.4
 #define PARTS_SHARE 0.4
-#define SAVINGS (2 * SECOND)
+
+/* Amounts, as the time that earns them. The grant lets a short program be timed whole. Savings are
+ * small, or work that comes in bursts would pay for the pauses too. Greater debts are forgiven, as
+ * they may come from a time under gpu=full. */
+#define OPENING_GRANT (2 * SECOND)
+#define SAVINGS (100 * MILLISECOND)
+#define DEBT_LIMIT (8 * SECOND)
 
 /* A buffer that may be submitted for ever pays for its marks for ever. */
 #define LASTING_MARKS 32
@@ -25,7 +33,7 @@ static const struct prices on_cpu = {2000, 35000, 6000, 24000};
 
 static _Atomic uint32_t settings[SETTING_COUNT];
 static _Atomic bool watched;
-static _Atomic bool parts; /* changes only between rounds, so that no part of a frame is favoured */
+static _Atomic bool parts; /* not on and off within a frame, which would favour its start */
 static _Atomic bool sampling;
 static _Atomic int64_t whole_account;
 static _Atomic int64_t parts_account;
@@ -102,14 +110,20 @@ bool policy_charge(const struct device *device, struct expense expense)
     return RELAXED(sampling);
 }
 
-/* Debts are forgiven past the same limit, as they may come from a time under gpu=full. */
-static void fill(_Atomic int64_t *account, double share, int64_t elapsed)
+static void fill(_Atomic int64_t *account, double share, int64_t elapsed, int64_t most)
 {
     double rate = share * policy_setting(SETTING_BUDGET) / 1e6;
-    int64_t most = (int64_t)(rate * (double)SAVINGS);
     int64_t before = *account;
-    int64_t after = (before < -4 * most ? -4 * most : before) + (int64_t)(rate * (double)elapsed);
-    *account += (after < most ? after : most) - before;
+    int64_t floor = (int64_t)(-rate * (double)DEBT_LIMIT);
+    int64_t ceiling = (int64_t)(rate * (double)most);
+    int64_t after = MAX(before, floor) + (int64_t)(rate * (double)elapsed);
+    *account += MAX(MIN(after, ceiling), before) - before;
+}
+
+void policy_end_frame(void)
+{
+    if (RELAXED(parts) && parts_account <= 0)
+        SET_RELAXED(parts, false);
 }
 
 /* What is shown is of the last second that had any work. */
@@ -146,8 +160,8 @@ void policy_follow(void)
         if (RELAXED(settings[id]) != in_force.value[id])
             SET_RELAXED(settings[id], in_force.value[id]);
     int64_t now = clock_now();
-    fill(&whole_account, WHOLE_SHARE, now - before);
-    fill(&parts_account, PARTS_SHARE, now - before);
+    fill(&whole_account, WHOLE_SHARE, now - before, before ? SAVINGS : OPENING_GRANT);
+    fill(&parts_account, PARTS_SHARE, now - before, before ? SAVINGS : OPENING_GRANT);
     before = now;
     SET_RELAXED(parts, in_force.value[SETTING_GPU] == GPU_AUTO && parts_account > 0);
     tell_viewers(now);

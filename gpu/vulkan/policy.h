@@ -14,6 +14,8 @@
 /* Reads the settings, fills the accounts and tells viewers. */
 void policy_follow(void);
 
+void policy_end_frame(void);
+
 uint32_t policy_setting(enum setting_id id);
 bool policy_watched(void);
 
