@@ -81,7 +81,9 @@ def main() -> None:
     given = parser.parse_args()
     if given.name is not None and given.output is None:
         parser.error("NAME needs an OUTPUT")
-    rd.InitialiseReplay(rd.GlobalEnvironment(), [])
+    environment = rd.GlobalEnvironment()
+    environment.enumerateGPUs = False  # RenderDoc's thread for that races this one, and can crash it
+    rd.InitialiseReplay(environment, [])
     capture = rd.OpenCaptureFile()
     check(capture.OpenFile(given.file, "", None), f"open {given.file}")
     result, replay = capture.OpenCapture(rd.ReplayOptions(), None)
