@@ -34,6 +34,13 @@ void module_notice(const char *format, ...)
     backend->notice(text);
 }
 
+void module_plot(const char *name, double value)
+{
+    uint64_t field[PLOT_FIELDS] = {
+        [PLOT_SITE] = backend->site(SITE_PLOT, name, "", 0), [PLOT_BITS] = bits_from_double(value)};
+    backend->record(RECORD_PLOT, field, PLOT_FIELDS, NULL, 0);
+}
+
 bool module_start_thread(pthread_t *thread, void *(*run)(void *))
 {
     sigset_t all;

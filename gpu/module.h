@@ -9,9 +9,20 @@
 #include "transport/clock.h"
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
+#define LIST(...) __VA_ARGS__
 #define HIDDEN __attribute__((visibility("hidden")))
 #define RELAXED(place) atomic_load_explicit(&(place), memory_order_relaxed)
 #define SET_RELAXED(place, value) atomic_store_explicit(&(place), value, memory_order_relaxed)
+
+static inline int64_t smaller(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline int64_t larger(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
 
 extern const struct backend *backend;
 
@@ -20,6 +31,17 @@ const struct backend *module_find_client(void);
 
 /* Tells viewers why something is not being recorded. */
 __attribute__((format(printf, 1, 2))) void module_notice(const char *format, ...);
+
+void module_plot(const char *name, double value);
+
+/* Says that a wait showed the work submitted `before` to have finished, so that it is not taken for
+ * unfinished if the process ends before it is reported. `queue` 0 is all of the device's. */
+static inline void module_tell_done(uint32_t device_site, uint64_t queue, int64_t before)
+{
+    uint64_t field[DONE_FIELDS] = {
+        [DONE_BEFORE] = (uint64_t)before, [DONE_DEVICE] = device_site, [DONE_QUEUE] = queue};
+    backend->record(RECORD_GPU_DONE, field, DONE_FIELDS, NULL, 0);
+}
 
 /* The thread gets none of the program's signals. */
 bool module_start_thread(pthread_t *thread, void *(*run)(void *));

@@ -29,11 +29,6 @@ static struct policy policy;
 static uint64_t journaled; /* launches since the last round */
 static int64_t settled;
 
-static int64_t earlier(int64_t a, int64_t b)
-{
-    return a < b ? a : b;
-}
-
 static void read_journal(void)
 {
     for (const struct launch *launch; (launch = journal_read());) {
@@ -71,11 +66,11 @@ static int64_t gather(int64_t quiet_since)
     if (!rules.faulted)
         activity_flush(false);
     read_journal();
-    int64_t oldest = earlier(activity_collect(), queues_collect(quiet_since));
+    int64_t oldest = smaller(activity_collect(), queues_collect(quiet_since));
     if (relaxed)
         api.cuThreadExchangeStreamCaptureMode(&mode);
     if (!rules.faulted)
-        settled = earlier(earlier(oldest, working), now - CALL_TIME);
+        settled = smaller(smaller(oldest, working), now - CALL_TIME);
     return oldest;
 }
 

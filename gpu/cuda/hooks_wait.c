@@ -18,9 +18,7 @@ static void end_wait(struct wait wait, struct context *context, uint64_t stream)
     call_blocked(self, length > 0 ? length : 1);
     if (check_fault(wait.result) || !context)
         return;
-    uint64_t field[DONE_FIELDS] = {
-        [DONE_BEFORE] = (uint64_t)wait.began, [DONE_DEVICE] = context->site, [DONE_QUEUE] = stream};
-    backend->record(RECORD_GPU_DONE, field, DONE_FIELDS, NULL, 0);
+    module_tell_done(context->site, stream, wait.began);
     call_enter(&(struct call){.caller = self,
                               .launch = {.type = LAUNCH_WAIT,
                                          .time = wait.began,

@@ -63,7 +63,6 @@ BOTH(WORK, cuLaunchHostFunc, _ptsz, (CUstream s, CUhostFn function, void *data),
         return followed ? call_end(&call, result) : result;                                        \
     }
 
-#define LIST(...) __VA_ARGS__
 #define BLOCKING(symbol, parameters, arguments, which, bytes)                                      \
     BOTH(COPY, symbol, _ptds, parameters, arguments, null_stream, which, bytes, false)
 #define QUEUED(symbol, parameters, arguments, which, bytes)                                        \

@@ -25,9 +25,7 @@ static void plot(uint32_t device)
         return;
     char name[64];
     snprintf(name, sizeof name, "GPU%u bytes%s", device, rules.late ? " since attach" : "");
-    uint64_t field[PLOT_FIELDS] = {[PLOT_SITE] = backend->site(SITE_PLOT, name, "", 0),
-                                   [PLOT_BITS] = bits_from_double((double)held[device])};
-    backend->record(RECORD_PLOT, field, PLOT_FIELDS, NULL, 0);
+    module_plot(name, (double)held[device]);
 }
 
 void memory_plot_all(void)

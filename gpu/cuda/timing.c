@@ -143,16 +143,6 @@ static CUresult between(CUevent from, CUevent to, int64_t *time)
     return result;
 }
 
-static int64_t smaller(int64_t a, int64_t b)
-{
-    return a < b ? a : b;
-}
-
-static int64_t larger(int64_t a, int64_t b)
-{
-    return a > b ? a : b;
-}
-
 /*
  * Places the first event on our clock, with no call that could wait. An event cannot happen before
  * it is recorded, and on an idle stream happens just then. It also happened after the last query

@@ -8,7 +8,7 @@
 #include "transport/bell.h"
 
 #define INTERVAL (20 * MILLISECOND)
-#define EXIT_PATIENCE 2 /* seconds */
+#define EXIT_PATIENCE (2 * SECOND)
 #define EXAMINE_INTERVAL (500 * MILLISECOND)
 
 /* A submission is stamped a moment before its queue says so. */
@@ -118,7 +118,7 @@ static int64_t collect_unasked(struct queue *queue, int64_t settled)
         each = each->next;
         pthread_mutex_unlock(&queue->device->lock);
     }
-    return each && each->submitted < settled ? each->submitted : settled;
+    return each ? smaller(each->submitted, settled) : settled;
 }
 
 static void report_loss(struct device *device)
@@ -168,11 +168,11 @@ static int64_t gather(struct device *device)
     int64_t settled = clock_now() - STAMP_TIME;
     for (struct queue *queue = device->queues; queue; queue = queue->next) {
         int64_t submitting = queue->submitting;
-        settled = submitting && submitting < settled ? submitting : settled;
+        settled = submitting ? smaller(submitting, settled) : settled;
         if (!collect(queue))
             report_loss(device);
         const struct submission *submission = oldest(queue);
-        settled = submission && submission->submitted < settled ? submission->submitted : settled;
+        settled = submission ? smaller(submission->submitted, settled) : settled;
         if (submission && !device->lost)
             examine(queue, submission, clock_now());
     }
@@ -193,8 +193,7 @@ static int64_t gather_all(void)
     plotted = plotting ? clock_now() : plotted;
     int64_t settled = clock_now();
     for (struct device *device = devices; device; device = device->later) {
-        int64_t own = gather(device);
-        settled = own < settled ? own : settled;
+        settled = smaller(gather(device), settled);
         if (plotting && policy_setting(SETTING_GPU) != GPU_OFF)
             memory_plot_all(device);
     }
@@ -235,9 +234,7 @@ static void finish(void *unused)
     if (pthread_mutex_trylock(&life_lock))
         return;
     if (running) {
-        struct timespec limit;
-        clock_gettime(CLOCK_REALTIME, &limit);
-        limit.tv_sec += EXIT_PATIENCE;
+        struct timespec limit = clock_timespec(clock_read(CLOCK_REALTIME) + EXIT_PATIENCE);
         bell_ring(&stop);
         pthread_timedjoin_np(thread, NULL, &limit);
         running = false;

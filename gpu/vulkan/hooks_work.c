@@ -1,8 +1,6 @@
 /* The hooks in the commands that draw, dispatch, trace rays, copy and wait. */
 #include "gpu/vulkan/recording.h"
 
-#define LIST(...) __VA_ARGS__
-
 /* `values` are its arguments as commands.h lists them. */
 #define FOLLOW(name, passed, values, size)                                                         \
     if (!recorder || !recorder->script) {                                                          \

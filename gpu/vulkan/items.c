@@ -75,10 +75,9 @@ static uint32_t place_root(const struct submission *submission, struct node *roo
         queue->reached = queue->reached_exactly = root->end;
         return queue->device->calibration.time ? 0 : GPU_SAMPLED;
     }
-    int64_t ready = submission->submitted + LATENCY;
-    root->start = queue->reached > ready ? queue->reached : ready;
-    root->end = *typical && root->start + *typical < now ? root->start + *typical : now;
-    queue->reached = root->end = root->end > root->start ? root->end : root->start;
+    root->start = larger(queue->reached, submission->submitted + LATENCY);
+    root->end = *typical ? smaller(root->start + *typical, now) : now;
+    queue->reached = root->end = larger(root->end, root->start);
     return GPU_INFERRED;
 }
 

@@ -44,7 +44,6 @@ typedef void (*PFN_vkCmdEndRendering2)(VkCommandBuffer, const void *);
     X(CmdBeginDebugUtilsLabelEXT)                                                                  \
     X(CmdBeginQuery)                                                                               \
     X(CmdBindShadersEXT)                                                                           \
-                                                                                                   \
     X(CmdEndDebugUtilsLabelEXT)                                                                    \
     X(CmdEndQuery)                                                                                 \
     X(CmdEndRenderPass)                                                                            \

@@ -16,9 +16,7 @@ void memory_plot(const struct device *device, const char *what, double value)
         return;
     char name[64];
     snprintf(name, sizeof name, "%s, GPU%u", what, device->index);
-    uint64_t field[PLOT_FIELDS] = {
-        [PLOT_SITE] = backend->site(SITE_PLOT, name, "", 0), [PLOT_BITS] = bits_from_double(value)};
-    backend->record(RECORD_PLOT, field, PLOT_FIELDS, NULL, 0);
+    module_plot(name, value);
 }
 
 static void plot_heap(const struct device *device, uint32_t heap, const char *what, double value)

@@ -150,7 +150,6 @@ static void follow_graphics(const struct device *device, VkPipeline handle,
                 (follow_one);                                                                      \
         return result;                                                                             \
     }
-#define LIST(...) __VA_ARGS__
 
 CREATE(CreateGraphicsPipelines, VkGraphicsPipelineCreateInfo, (), (),
        follow_graphics(device, made[i], &infos[i]))

@@ -1,7 +1,5 @@
 #include "gpu/vulkan/policy.h"
 
-#include <sys/param.h>
-
 /* Nanoseconds that are spent in the driver and on the GPU, where they cannot be timed. See "Vulkan
  * tracing" in docs/performance.md. */
 struct prices {
@@ -116,8 +114,8 @@ static void fill(_Atomic int64_t *account, double share, int64_t elapsed, int64_
     int64_t before = *account;
     int64_t floor = (int64_t)(-rate * (double)DEBT_LIMIT);
     int64_t ceiling = (int64_t)(rate * (double)most);
-    int64_t after = MAX(before, floor) + (int64_t)(rate * (double)elapsed);
-    *account += MAX(MIN(after, ceiling), before) - before;
+    int64_t after = larger(before, floor) + (int64_t)(rate * (double)elapsed);
+    *account += larger(smaller(after, ceiling), before) - before;
 }
 
 void policy_end_frame(void)

@@ -27,20 +27,12 @@ HOOK(void, DestroyFence, (VkDevice handle, VkFence fence, HEAP))
     device->next.DestroyFence(handle, fence, heap);
 }
 
-/* So that work is not taken for unfinished if the process ends before it is reported. */
-static void tell_done(const struct device *device, uint64_t queue, int64_t before)
-{
-    uint64_t field[DONE_FIELDS] = {
-        [DONE_BEFORE] = (uint64_t)before, [DONE_DEVICE] = device->site, [DONE_QUEUE] = queue};
-    backend->record(RECORD_GPU_DONE, field, DONE_FIELDS, NULL, 0);
-}
-
 static void tell_fences(const struct device *device, uint32_t count, const VkFence *all)
 {
     for (uint32_t i = 0; i < count; i++) {
         const struct fence *fence = objects_data(device, VK_OBJECT_TYPE_FENCE, HANDLE(all[i]));
         if (fence)
-            tell_done(device, fence->queue, fence->submitted);
+            module_tell_done(device->site, fence->queue, fence->submitted);
     }
 }
 
@@ -48,7 +40,7 @@ static void tell_idle(const struct device *device, VkQueue only, int64_t before)
 {
     for (const struct queue *queue = device->queues; queue; queue = queue->next)
         if (!only || queue->handle == only)
-            tell_done(device, queue->number, before);
+            module_tell_done(device->site, queue->number, before);
 }
 
 /* With no time to wait it is a poll, of which there may be millions. */
