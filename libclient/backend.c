@@ -96,12 +96,16 @@ const struct backend *zt_backend(const struct backend *offer)
     return chosen;
 }
 
-void backend_offer(void)
+const char *backend_shared_path(void)
 {
     Dl_info self;
-    void *shared = dladdr(&own, &self) && strcmp(basename(self.dli_fname), SONAME) == 0
-                       ? NULL
-                       : dlopen(SONAME, RTLD_LAZY | RTLD_NOLOAD);
+    return dladdr(&own, &self) && strcmp(basename(self.dli_fname), SONAME) == 0 ? self.dli_fname
+                                                                                : NULL;
+}
+
+void backend_offer(void)
+{
+    void *shared = backend_shared_path() ? NULL : dlopen(SONAME, RTLD_LAZY | RTLD_NOLOAD);
     __typeof__(zt_backend) *other = shared ? dlsym(shared, "zt_backend") : NULL;
     if (other)
         other(&own);

@@ -83,6 +83,9 @@ struct backend {
  * before any module has asked. */
 ZT_API_ const struct backend *zt_backend(const struct backend *offer);
 
+/* Where this copy was loaded from, if it is the shared library; else NULL. */
+const char *backend_shared_path(void);
+
 /* Offers this copy's table to the shared library, if that is another copy. */
 void backend_offer(void);
 

@@ -28,13 +28,10 @@ static bool cuda_initialised(void)
 static void *open_module(void)
 {
     const struct card *card = &mapping.header->card;
-    const char *folder = card->libraries;
-    size_t length = strnlen(folder, sizeof card->libraries);
-    Dl_info self;
-    if (dladdr(&mapping, &self) && strcmp(basename(self.dli_fname), SONAME) == 0) {
-        folder = self.dli_fname;
-        length = (size_t)(basename(folder) - folder);
-    }
+    const char *shared = backend_shared_path();
+    const char *folder = shared ? shared : card->libraries;
+    size_t length =
+        shared ? (size_t)(basename(shared) - shared) : strnlen(folder, sizeof card->libraries);
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%.*s/" CUDA_MODULE, (int)length, folder);
     return dlopen(path, RTLD_NOW);

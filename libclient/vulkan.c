@@ -1,9 +1,7 @@
 /* The client's half of <zonetop/vulkan.h>. The layer does the work. */
-#include <dlfcn.h>
 #include <errno.h>
 #include <libgen.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "libclient/backend.h"
 #include "transport/layer.h"
@@ -37,12 +35,9 @@ void zt_vk_end(void *command_buffer)
 void zt_vk_enable(void)
 {
     static _Atomic bool done;
-    Dl_info self;
     int error = errno;
-    char *path = !atomic_exchange(&done, true) && dladdr(&done, &self) &&
-                         strcmp(basename((char *)self.dli_fname), SONAME) == 0
-                     ? realpath(self.dli_fname, NULL)
-                     : NULL;
+    const char *shared = atomic_exchange(&done, true) ? NULL : backend_shared_path();
+    char *path = shared ? realpath(shared, NULL) : NULL;
     char *layers = path ? layer_search_path(dirname(path)) : NULL;
     if (layers)
         setenv(LAYER_VARIABLE, layers, true);
