@@ -125,8 +125,7 @@ static void add_event(void *context, struct walk *walk, const struct record *rec
         .estimated = flags & GPU_INFERRED,
         .lane = lane,
         .ink = site ? walk_site(walk, site)->name : NO_NAME,
-        .ticket = field[GPU_TICKET],
-        .submitted = submitted};
+        .ticket = field[GPU_TICKET]};
     read_command(listing, walk, field, &event);
     event.line = write_line(listing, &event, flags);
     g_array_append_val(listing->events->all, event);

@@ -30,7 +30,6 @@ struct event {
     uint32_t ink;  /* the name that colours it, or NO_NAME */
     uint32_t size; /* how many events are inside it */
     uint64_t ticket;
-    int64_t submitted;
 };
 
 /* What was submitted from the one time up to the other. */

@@ -1,7 +1,5 @@
 #include "trace/gpu.h"
 
-#include <inttypes.h>
-
 #include "trace/history.h"
 #include "trace/tables.h"
 
@@ -170,10 +168,8 @@ static bool log_unfinished(struct trace *trace, const struct queue *queue, int64
     g_autoptr(GArray) tickets = queue_tickets(queue, false);
     if (!tickets->len)
         return false;
-    const struct process *process = trace_process(trace, queue->is.process);
-    GString *text = g_string_new(NULL);
-    g_string_printf(text, "%s (pid %" PRId64 "): %s; unfinished on %s: ", process->name,
-                    process->is.pid, event, trace_lane(trace, queue->is.lane)->name);
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "%s; unfinished on %s: ", event, trace_lane(trace, queue->is.lane)->name);
     for (int named = 0; tickets->len && named < NAMED_AT_MOST; named++) {
         struct ticket first = g_array_index(tickets, struct ticket, 0);
         g_string_append(text, named ? "; then " : "");
@@ -181,7 +177,7 @@ static bool log_unfinished(struct trace *trace, const struct queue *queue, int64
     }
     if (tickets->len)
         g_string_append_printf(text, "; and %u more", tickets->len);
-    trace_log(trace, LOG_NOTICE, now, NONE, g_string_free(text, false));
+    trace_alert(trace, trace_process(trace, queue->is.process), now, text->str);
     return true;
 }
 
@@ -232,9 +228,7 @@ static void advance_queues(struct trace *trace, uint32_t index, int64_t now, boo
         }
     }
     if (fault && !named)
-        trace_log(
-            trace, LOG_NOTICE, now, NONE,
-            g_strdup_printf("%s (pid %" PRId64 "): %s", process->name, process->is.pid, fault));
+        trace_alert(trace, process, now, fault);
     if (fault)
         process->is.fault = FAULT_TOLD;
 }

@@ -122,14 +122,6 @@ static void advance(struct trace *trace, uint32_t process, int64_t now, bool fin
     steps_advance(trace, process, now, final);
 }
 
-static void log_alert(struct trace *trace, const struct process *process, int64_t time,
-                      const char *text)
-{
-    trace_log(
-        trace, LOG_NOTICE, time, NONE,
-        g_strdup_printf("%s (pid %" G_GINT64_FORMAT "): %s", process->name, process->is.pid, text));
-}
-
 static void add_status(const struct walk *walk, const struct record *record, int64_t time)
 {
     struct trace *trace = walk->trace;
@@ -157,7 +149,7 @@ static void add_status(const struct walk *walk, const struct record *record, int
 
     g_autofree char *notice = record_text(record);
     if (*notice && strcmp(notice, process->notice) != 0) {
-        log_alert(trace, process, time, notice);
+        trace_alert(trace, process, time, notice);
         g_free(process->notice);
         process->notice = g_steal_pointer(&notice);
     }
@@ -209,7 +201,7 @@ static void on_source_record(struct walk *walk, const struct record *record, int
         break;
     case RECORD_ALERT: {
         g_autofree char *text = record_text(record);
-        log_alert(trace, process, time, text);
+        trace_alert(trace, process, time, text);
         break;
     }
     case RECORD_MESSAGE:

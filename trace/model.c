@@ -14,6 +14,13 @@ void trace_log(struct trace *trace, enum log_kind kind, int64_t time, uint32_t l
         trace->on_log(trace->context, line);
 }
 
+void trace_alert(struct trace *trace, const struct process *process, int64_t time, const char *text)
+{
+    trace_log(
+        trace, LOG_NOTICE, time, NONE,
+        g_strdup_printf("%s (pid %" G_GINT64_FORMAT "): %s", process->name, process->is.pid, text));
+}
+
 void trace_damage(struct trace *trace, const char *format, ...)
 {
     va_list arguments;

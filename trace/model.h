@@ -197,6 +197,10 @@ TRACE_GETTER(board, boards)
 /* Takes `text`. */
 void trace_log(struct trace *trace, enum log_kind kind, int64_t time, uint32_t lane, char *text);
 
+/* Logs a notice under the process's name. */
+void trace_alert(struct trace *trace, const struct process *process, int64_t time,
+                 const char *text);
+
 /* Logs something that could not be read, and marks the trace as incomplete. */
 __attribute__((format(printf, 2, 3))) void trace_damage(struct trace *trace, const char *format,
                                                         ...);
