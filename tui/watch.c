@@ -122,12 +122,12 @@ void watch_pump(struct watch *watch, int64_t timeout, struct pollfd *other)
 {
     struct pollfd polled[] = {{.fd = watch->signals, .events = POLLIN},
                               other ? *other : (struct pollfd){.fd = -1}};
-    if (watch->live)
+    if (watch->live) {
         boards_pump(watch);
-    if (watch->live)
         live_pump(watch->live, timeout, polled, G_N_ELEMENTS(polled));
-    else
+    } else {
         poll(polled, G_N_ELEMENTS(polled), (int)(MAX(timeout, 0) / MILLISECOND) + 1);
+    }
     if (other)
         other->revents = polled[1].revents;
     /* All are taken before any is handled, or one left pending would swallow its next sending. */

@@ -8,9 +8,9 @@
 #define NARROWEST_SPAN 20
 #define TICK_SPACING 14
 #define CAPTION_WIDTH 22
+#define LOOK_BACK_CELLS 64
 
 /* A lane that has been empty for this long before the range makes way for others. */
-#define LOOK_BACK_CELLS 64
 #define IDLE_TIME (10 * SECOND)
 
 /* The least of 1, 2, 5, 10, 20... that is at least `value`. */
@@ -368,15 +368,14 @@ void lanes_draw(const struct app *app, struct rect area, const GArray *rows, int
         bool estimated = false;
         for (int x = 0; x < area.width && !row->depth; x++)
             estimated |= cells[x].estimated;
-        draw_label(app, rect_cut_top(&labels, 1), row, i == top || !row->depth, i == cursor,
-                   estimated);
-        if (kind == LANE_PLOT && (i == top || !row->depth) && cells->name == NO_NAME)
-            *cells = point_before(app, &picture, row->lane);
-        if (kind == LANE_PLOT && (i == top || !row->depth))
-            draw_plot(app,
-                      (struct rect){area.x, area.y, area.width,
-                                    MIN((int)(row->height - row->depth), area.height)},
-                      cells);
+        bool first = i == top || !row->depth; /* of its lane's rows in sight */
+        draw_label(app, rect_cut_top(&labels, 1), row, first, i == cursor, estimated);
+        if (kind == LANE_PLOT && first) {
+            if (cells->name == NO_NAME)
+                *cells = point_before(app, &picture, row->lane);
+            int height = MIN((int)(row->height - row->depth), area.height);
+            draw_plot(app, (struct rect){area.x, area.y, area.width, height}, cells);
+        }
         struct rect line = rect_cut_top(&area, 1);
         if (kind == LANE_QUEUE && extra)
             draw_captions(app, line, cells);

@@ -119,14 +119,13 @@ static void draw_bar(const struct app *app, struct rect line, const struct event
         width < 0.5 ? glyphs->edge : glyphs->shades[3]);
 }
 
-static void draw_tree(struct app *app, struct rect area)
+static void draw_tree(struct app *app, struct rect area, const GArray *rows)
 {
     double range[2] = {INFINITY, 0};
     for (uint32_t i = 0; i < app->events.list->all->len; i += 1 + event_at(app, i)->size) {
         range[0] = fmin(range[0], event_at(app, i)->offset);
         range[1] = fmax(range[1], event_at(app, i)->offset + event_at(app, i)->time);
     }
-    g_autoptr(GArray) rows = visible_rows(app);
     scroll_fit(&app->events.rows, (int)rows->len, area.height);
     for (int row = app->events.rows.top; row < (int)rows->len && area.height; row++) {
         uint32_t index = g_array_index(rows, uint32_t, row);
@@ -165,6 +164,15 @@ static void draw_field(struct rect *area, const char *label, const char *text)
     draw_text(&line, styles.plain, text);
 }
 
+static const char *why_untimed(const struct event *event)
+{
+    if (g_strcmp0(event->class, "draw") == 0)
+        return "not timed: draws=on times each draw";
+    if (g_strcmp0(event->class, "barrier") == 0)
+        return "not timed";
+    return "not timed in this frame: gpu=full times all that can be";
+}
+
 static void draw_details(struct rect area, const struct event *event)
 {
     draw_rule(&area, "Event %.0f: %s", event->id,
@@ -173,10 +181,7 @@ static void draw_details(struct rect area, const struct event *event)
                              : "");
     g_autofree char *time =
         isnan(event->time)
-            ? g_strdup(g_strcmp0(event->class, "draw") == 0 ? "not timed: draws=on times each draw"
-                       : g_strcmp0(event->class, "barrier") == 0
-                           ? "not timed"
-                           : "not timed in this frame: gpu=full times all that can be")
+            ? g_strdup(why_untimed(event))
             : g_strdup_printf("%s%s, from %s on, on %s%s%s", event->estimated ? "~" : "",
                               draw_time(event->time).text, draw_time(event->offset).text,
                               event->queue, isnan(event->bytes) ? "" : "; copies ",
@@ -219,7 +224,7 @@ static void draw(struct app *app, struct rect area)
     g_autoptr(GArray) rows = visible_rows(app);
     draw_details(rect_cut_bottom(&area, MIN(DETAIL_LINES + (area.height > 24), area.height / 2)),
                  event_at(app, g_array_index(rows, uint32_t, app->events.rows.at)));
-    draw_tree(app, area);
+    draw_tree(app, area, rows);
 }
 
 static void step_frame(struct app *app, int direction)

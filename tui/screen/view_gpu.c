@@ -183,10 +183,11 @@ static void draw_commands(const struct app *app, struct rect *area, int lines)
          row < (struct row *)rows->data + rows->len; row++) {
         struct phrase count = phrase_count(framed ? row->work.per_frame : row->rate);
         const char *name = row->text + (g_str_has_prefix(row->text, "vkCmd") ? strlen("vkCmd") : 0);
-        if ((int)(strlen(count.text) + strlen(name)) + 3 > line.width && !--lines)
-            break;
-        if ((int)(strlen(count.text) + strlen(name)) + 3 > line.width)
+        if ((int)(strlen(count.text) + strlen(name)) + 3 > line.width) {
+            if (!--lines)
+                break;
             line = rect_cut_top(area, 1);
+        }
         draw_format(&line, styles.strong, " %s ", count.text);
         draw_format(&line, styles.plain, "%s ", name);
     }
