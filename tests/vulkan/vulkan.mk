@@ -1,6 +1,5 @@
 # The Vulkan example, and the programs that the layer is tested and measured on.
 
-VULKAN_EXAMPLE := $(BUILD)/examples/renderer
 VULKAN_CASES := $(BUILD)/tests/gpu/vulkan_cases
 VULKAN_TESTS := $(VULKAN_CASES) $(addprefix $(BUILD)/tests/vulkan/,zones test_layer.so test_layer.json) $(BUILD)/tests/test_vulkan
 VULKAN_BENCH := $(BUILD)/tests/gpu/vulkan_frames
@@ -22,7 +21,7 @@ $(BUILD)/shaders/%.h: examples/vulkan/%
 $(BUILD)/shaders/%.h: tests/vulkan/%
 	$(SHADER_COMPILE)
 
-$(VULKAN_EXAMPLE): examples/vulkan/renderer.c $(VULKAN_HELPER) $(call shaders_in,examples/vulkan)
+$(BUILD)/examples/renderer: examples/vulkan/renderer.c $(VULKAN_HELPER) $(call shaders_in,examples/vulkan)
 	$(VULKAN_COMPILE) -lvulkan
 
 # The tally's macros must reach the shared code too.
