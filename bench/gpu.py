@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from turns import Runner, compare, own_ways
+from turns import Runner, added, compare, interval, own_ways
 
 NSYS = shutil.which("nsys") or next(iter(glob.glob("/opt/nvidia/nsight-*/*/host/target-linux-x64/nsys")), None)
 
@@ -21,7 +21,9 @@ def ways(zonetop: str, programs: Path, scratch: str) -> dict[str, list[str]]:
 
 
 def memory(prefixes: dict[str, list[str]], workloads: str) -> None:
-    runners = {name: Runner([*prefixes[name], workloads, "launches", "1000000"]) for name in ("light", "full")}
+    runners = {name: Runner(prefixes[name], [workloads, "launches", "1000000"]) for name in ("light", "full")}
+    for runner in runners.values():
+        runner.await_warm()
     sizes: dict[str, list[str]] = {name: [] for name in runners}
     for _ in range(10):
         for runner in runners.values():
@@ -30,7 +32,7 @@ def memory(prefixes: dict[str, list[str]], workloads: str) -> None:
             sizes[name].append(f"{runner.answer()[1] / 1024:.1f}")
     for name, runner in runners.items():
         print(f"{name}: MiB in use after each million kernels:", *sizes[name], flush=True)
-        runner.process.communicate()
+        runner.end()
 
 
 def main() -> None:
@@ -45,10 +47,13 @@ def main() -> None:
                 continue
             work = [workloads, "launches", "40000"] if part == "launch" else [*step, part]
             names = ["bare", "bare again", "default", "full"] if part == "gpu-bound" else list(prefixes)
-            commands = {name: [*prefixes[name], *work] for name in names}
-            compare(
-                part, commands | ({"torch.profiler": [*work, "profiled"]} if part == "launch-bound" else {}), scratch
-            )
+            commands = {name: (prefixes[name], work) for name in names}
+            if part == "launch-bound":
+                commands["torch.profiler"] = ([], [*work, "profiled"])
+            starts = compare(part, commands, scratch)
+            for peer in [name for name in ("CUPTI", "Nsight Systems", "torch.profiler") if name in commands]:
+                ratio = interval(starts, lambda rows: added(rows, "full") / added(rows, peer), ".2f")
+                print(f"  full adds {ratio} times what {peer} does", flush=True)
 
 
 if __name__ == "__main__":

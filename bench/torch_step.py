@@ -5,7 +5,7 @@ Usage: torch_step.py launch-bound|gpu-bound [profiled]
 
 import sys
 import time
-from statistics import median
+from statistics import mean
 
 import torch
 from torch import nn
@@ -35,6 +35,7 @@ def main() -> None:
     for _ in range(WARM_STEPS):
         step()
     for _ in sys.stdin:
+        step()  # the caches hold another process's turn
         times: list[int] = []
         if "profiled" in sys.argv:
             with torch.profiler.profile():
@@ -42,7 +43,7 @@ def main() -> None:
         else:
             while sum(times) < ROUND_SECONDS * 1e9:
                 times.append(step())
-        print(median(times), flush=True)
+        print(mean(times), flush=True)  # a median would hide what is paid only now and then
 
 
 if __name__ == "__main__":

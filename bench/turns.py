@@ -1,13 +1,15 @@
 """Compares ways of running a GPU workload, which prints a time for each line that it is given.
 
 Each way is a process that stays alive, and they take turns in shuffled order, so that each round
-compares them within a few seconds. They are started afresh several times, as one process can differ
+compares them within a few seconds. The workload's own threads are held to one CPU, the same for all, and a
+tool's threads are left free. They are started afresh several times, as one process can differ
 from the next. Intervals are 95% for the median, by resampling starts and rounds.
 """
 
 import json
 import os
 import random
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -15,16 +17,28 @@ from statistics import median
 from typing import Callable
 
 Round = dict[str, float]
+Commands = dict[str, tuple[list[str], list[str]]]  # what goes before the workload, and the workload
 
 STARTS = int(os.environ.get("STARTS", "4"))
 ROUNDS = int(os.environ.get("ROUNDS", "5"))
 
 
 class Runner:
-    def __init__(self, command: list[str]) -> None:
+    def __init__(self, prefix: list[str], workload: list[str]) -> None:
+        command = [*prefix, "sh", "-c", 'echo $$; exec "$@"', "sh", *workload]
         self.process = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
         )
+        self.ask()
+
+    def await_warm(self) -> None:
+        self.pid = int(self.answer()[0])
+        self.answer()
+
+    def pin(self) -> None:
+        for thread in Path(f"/proc/{self.pid}/task").iterdir():
+            if int(thread.name) == self.pid or (thread / "comm").read_text().startswith("pt_autograd"):
+                os.sched_setaffinity(int(thread.name), {max(os.sched_getaffinity(0))})
 
     def ask(self) -> None:
         print(file=self.process.stdin, flush=True)
@@ -39,6 +53,12 @@ class Runner:
     def measure(self) -> list[float]:
         self.ask()
         return self.answer()
+
+    def end(self) -> None:
+        """Abruptly, as a peer's report would take longer than the rounds."""
+        os.kill(self.pid, signal.SIGKILL)
+        self.process.kill()
+        self.process.wait()
 
 
 def watched(zonetop: str, scratch: str, name: str, *flags: str) -> dict[str, list[str]]:
@@ -66,12 +86,11 @@ def shown(runner: Runner, log: Path) -> float:
     return float(median(line["overhead"] for line in lines if line["type"] == "status"))
 
 
-def take_turns(commands: dict[str, list[str]], scratch: str, claims: Round) -> list[Round]:
-    runners = {name: Runner(command) for name, command in commands.items()}
+def take_turns(commands: Commands, scratch: str, claims: Round) -> list[Round]:
+    runners = {name: Runner(*command) for name, command in commands.items()}
     for runner in runners.values():
-        runner.ask()
-    for runner in runners.values():
-        runner.answer()
+        runner.await_warm()
+        runner.pin()
     rounds = [
         {name: runners[name].measure()[0] for name in random.sample(list(runners), len(runners))} for _ in range(ROUNDS)
     ]
@@ -79,12 +98,8 @@ def take_turns(commands: dict[str, list[str]], scratch: str, claims: Round) -> l
         print(f"# {name}:", *(f"{row[name]:.0f}" for row in rounds), file=sys.stderr)
         if Path(scratch, name).exists() and name not in claims:
             claims[name] = shown(runner, Path(scratch, name))
-        assert runner.process.stdin
-        runner.process.stdin.close()
-    if "Nsight Systems" in runners:
-        runners["Nsight Systems"].process.kill()  # its report would take longer than the rounds
     for runner in runners.values():
-        runner.process.wait()
+        runner.end()
     return rounds
 
 
@@ -104,7 +119,7 @@ def added(rows: list[Round], name: str) -> float:
     return median(row[name] - base(row) for row in rows)
 
 
-def compare(title: str, commands: dict[str, list[str]], scratch: str, unit: str = "us") -> None:
+def compare(title: str, commands: Commands, scratch: str, unit: str = "us") -> list[list[Round]]:
     scale = {"us": 1000, "ns": 1}[unit]
     claims: Round = {}
     starts = [take_turns(commands, scratch, claims) for _ in range(STARTS)]
@@ -113,7 +128,5 @@ def compare(title: str, commands: dict[str, list[str]], scratch: str, unit: str 
         time = interval(starts, lambda rows: added(rows, name) / scale, ".3f")
         share = interval(starts, lambda rows: median(row[name] / base(row) - 1 for row in rows), ".1%")
         claim = f"; zonetop shows {claims[name]:.1%} of the traced time" if name in claims else ""
-        print(f"  {name:15} adds {time} {unit}, {share}{claim}")
-    for peer in [name for name in ("CUPTI", "Nsight Systems", "torch.profiler") if name in commands]:
-        ratio = interval(starts, lambda rows: added(rows, "full") / added(rows, peer), ".2f")
-        print(f"  full adds {ratio} times what {peer} does", flush=True)
+        print(f"  {name:15} adds {time} {unit}, {share}{claim}", flush=True)
+    return starts

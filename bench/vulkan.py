@@ -14,7 +14,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         ways = own_ways(zonetop, scratch) | watched(zonetop, scratch, "no breadcrumbs", "--set=breadcrumbs=off")
         for part in only or ["gpu-bound", "draws", "record", "submits"]:
-            commands = {name: [*prefix, f"{programs}/vulkan_frames", part] for name, prefix in ways.items()}
+            commands = {name: (prefix, [f"{programs}/vulkan_frames", part]) for name, prefix in ways.items()}
             compare(part, commands, scratch, "ns" if part == "record" else "us")
 
 
