@@ -18,19 +18,12 @@ uint16_t buffer_site(VkCommandBuffer handle)
     return name ? name : RELAXED(unnamed);
 }
 
-static void forget_script(struct recorder *recorder)
-{
-    script_release(recorder->script);
-    recorder->script = NULL;
-    recorder->plain_draws = false;
-}
-
 static void forget(VkCommandBuffer handle)
 {
     struct recorder *recorder = objects_remove(NULL, VK_OBJECT_TYPE_COMMAND_BUFFER, HANDLE(handle));
     if (!recorder)
         return;
-    forget_script(recorder);
+    recording_forget(recorder);
     if ((*recorder->link = recorder->next_in_pool))
         recorder->next_in_pool->link = recorder->link;
     free(recorder);
@@ -64,7 +57,7 @@ HOOK(VkResult, ResetCommandPool, (VkDevice handle, VkCommandPool subject, VkFlag
     struct pool *pool = objects_data(device, VK_OBJECT_TYPE_COMMAND_POOL, HANDLE(subject));
     VkResult result = device->next.ResetCommandPool(handle, subject, flags);
     for (struct recorder *each = pool ? pool->first : NULL; each; each = each->next_in_pool)
-        forget_script(each);
+        recording_forget(each);
     return result;
 }
 
@@ -106,7 +99,7 @@ HOOK(VkResult, ResetCommandBuffer, (VkCommandBuffer handle, VkFlags flags))
 {
     struct recorder *recorder = recorder_of(handle);
     if (recorder)
-        forget_script(recorder);
+        recording_forget(recorder);
     return device_of(handle)->next.ResetCommandBuffer(handle, flags);
 }
 
@@ -122,6 +115,6 @@ HOOK(VkResult, EndCommandBuffer, (VkCommandBuffer handle))
 {
     struct recorder *recorder = recorder_of(handle);
     if (recorder && recorder->script)
-        recording_end_draws(recorder);
+        recording_end(recorder);
     return device_of(handle)->next.EndCommandBuffer(handle);
 }

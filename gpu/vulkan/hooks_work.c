@@ -29,7 +29,7 @@
         struct recorder *recorder = recorder_of(cb);                                               \
         FOLLOW(name, passed, values, 0);                                                           \
     }                                                                                              \
-    HOOK(void, name, (VkCommandBuffer cb, LIST parameters))                                        \
+    static __attribute__((noinline)) void list_##name(VkCommandBuffer cb, LIST parameters)         \
     {                                                                                              \
         struct recorder *recorder = recorder_of(cb);                                               \
         if (!ZT_LIKELY_(recorder && recorder->plain_draws &&                                       \
@@ -41,6 +41,16 @@
         *recorder->script->end++ = (struct action){                                                \
             .class = CLASS_DRAW, .command = COMMAND_##name, .argument = {LIST values}};            \
         recorder->next->name(cb, LIST passed);                                                     \
+    }                                                                                              \
+    HOOK(void, name, (VkCommandBuffer cb, LIST parameters))                                        \
+    {                                                                                              \
+        struct counter *counter = counter_of(cb);                                                  \
+        if (!ZT_LIKELY_(RELAXED(counter->run) == HANDLE(cb) + COMMAND_##name)) {                   \
+            list_##name(cb, LIST passed);                                                          \
+            return;                                                                                \
+        }                                                                                          \
+        counter->repeats++;                                                                        \
+        counter->next->name(cb, LIST passed);                                                      \
     }
 
 #define BUFFER(handle) objects_name(recorder->device, VK_OBJECT_TYPE_BUFFER, HANDLE(handle))
@@ -69,8 +79,8 @@ DRAW(CmdDrawMultiEXT, (u32 n, const VkMultiDrawInfoEXT *all, u32 a, u32 b, u32 s
      (n, all, a, b, stride), (n, a, b))
 DRAW(CmdDrawMultiIndexedEXT, (u32 n, const VkMultiDrawIndexedInfoEXT *all, u32 a, u32 b, u32 stride, const int32_t *offset),
      (n, all, a, b, stride, offset), (n, a, b))
-DRAW(CmdDrawIndirectByteCountEXT, (u32 a, u32 b, VkBuffer counter, VkDeviceSize at, u32 offset, u32 stride),
-     (a, b, counter, at, offset, stride), (a, b, BUFFER(counter), stride))
+DRAW(CmdDrawIndirectByteCountEXT, (u32 a, u32 b, VkBuffer bytes, VkDeviceSize at, u32 offset, u32 stride),
+     (a, b, bytes, at, offset, stride), (a, b, BUFFER(bytes), stride))
 
 #define DRAW_INDIRECT(name) \
     DRAW(name, (VkBuffer b, VkDeviceSize at, u32 n, u32 stride), (b, at, n, stride), (BUFFER(b), WIDE(at), n, stride))

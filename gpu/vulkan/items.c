@@ -218,6 +218,6 @@ void items_report(const struct submission *submission, int64_t now)
     uint32_t flags = place_root(submission, outline->nodes, now);
     write_item(submission, outline->nodes, flags);
     write_actions(submission, outline, flags | outline->nodes->flags,
-                  may_list(submission, outline->node_count, now));
+                  !submission->expense.repeats && may_list(submission, outline->node_count, now));
     backend->lose(outline->omitted);
 }

@@ -9,14 +9,16 @@ struct prices {
     int64_t portable_crumb;
 };
 
-static const struct prices on_gpu = {500, 2000, 1500, 3000};
+static const struct prices on_gpu = {500, 9000, 2300, 3000};
 static const struct prices on_cpu = {300, 35000, 20000, 12000};
 
-#define ACTION_COST 3
+#define COUNTING_COST 1
+#define LISTING_COST 10
 
 /* Of the budget; the rest is for zones. */
-#define WHOLE_SHARE 0.4
-#define PARTS_SHARE 0.4
+#define WHOLE_SHARE 0.3
+#define PARTS_SHARE 0.3
+#define LISTING_SHARE 0.05
 
 /* Amounts, as the time that earns them. The grant lets a short program be timed whole. Savings are
  * small, or work that comes in bursts would pay for the pauses too. Greater debts are forgiven, as
@@ -35,6 +37,7 @@ static _Atomic bool parts; /* not on and off within a frame, which would favour 
 static _Atomic bool sampling;
 static _Atomic int64_t whole_account;
 static _Atomic int64_t parts_account;
+static _Atomic int64_t listing_account; /* as if all were listed */
 
 /* Since the last round. */
 static _Atomic uint64_t cost;
@@ -68,6 +71,11 @@ uint32_t policy_marks(bool used_once)
                              : LASTING_MARKS;
 }
 
+bool policy_crowded(void)
+{
+    return RELAXED(listing_account) < 0;
+}
+
 enum timing policy_timing(bool has_marks)
 {
     static __thread uint32_t random;
@@ -90,13 +98,17 @@ bool policy_charge(const struct device *device, struct expense expense)
         policy_setting(SETTING_BREADCRUMBS) && !device->has.markers && !device->has.checkpoints;
     int64_t crumb = portable ? prices->portable_crumb : 0;
     int64_t mark = prices->mark + crumb;
-    int64_t counting = expense.time + prices->signal + (int64_t)expense.actions * ACTION_COST;
+    int64_t listing = (int64_t)(expense.actions - expense.repeats) * LISTING_COST;
+    int64_t counting =
+        expense.time + prices->signal + listing + (int64_t)expense.repeats * COUNTING_COST;
     int64_t joints =
         expense.joints * (prices->joint + (expense.timing == TIMING_PARTS ? crumb : 0));
     int64_t timing = expense.timing ? expense.time + joints : 0;
     bool on_credit = expense.timing == TIMING_PARTS && whole_account < 0;
     whole_account -= on_credit ? 0 : timing;
-    parts_account -= expense.marks_made * mark + (on_credit ? timing : 0);
+    parts_account -=
+        expense.marks_made * mark + (expense.marks_made ? listing : 0) + (on_credit ? timing : 0);
+    listing_account -= (int64_t)expense.actions * LISTING_COST;
     cost += (uint64_t)(counting + joints + expense.marks_made * mark);
     full_cost += (uint64_t)(counting + 2 * (prices->joint + crumb) + expense.marks_wanted * mark);
     submissions++;
@@ -160,6 +172,7 @@ void policy_follow(void)
     int64_t now = clock_now();
     fill(&whole_account, WHOLE_SHARE, now - before, before ? SAVINGS : OPENING_GRANT);
     fill(&parts_account, PARTS_SHARE, now - before, before ? SAVINGS : OPENING_GRANT);
+    fill(&listing_account, LISTING_SHARE, now - before, before ? SAVINGS : OPENING_GRANT);
     before = now;
     SET_RELAXED(parts, in_force.value[SETTING_GPU] == GPU_AUTO && parts_account > 0);
     tell_viewers(now);

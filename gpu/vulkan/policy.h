@@ -22,6 +22,9 @@ bool policy_watched(void);
 /* The most marks that a recording which begins now may have. */
 uint32_t policy_marks(bool used_once);
 
+/* Whether commands are too many for every draw to be listed. */
+bool policy_crowded(void);
+
 enum timing {
     TIMING_NONE,
     TIMING_WHOLE,
@@ -34,6 +37,7 @@ struct expense {
     enum timing timing;
     int64_t time; /* on the submitting thread */
     uint32_t actions;
+    uint32_t repeats; /* those of them that were only counted */
     uint32_t joints;
     uint32_t marks_made;
     uint32_t marks_wanted;

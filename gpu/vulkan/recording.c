@@ -2,6 +2,30 @@
 
 #include "gpu/vulkan/policy.h"
 
+struct counter counters[1U << COUNTER_BITS];
+
+static void end_run(struct recorder *recorder)
+{
+    struct counter *counter = recorder->counter;
+    if (!counter || !RELAXED(counter->run))
+        return;
+    struct script *script = recorder->script;
+    script->counts[RELAXED(counter->run) - HANDLE(recorder->handle)] += counter->repeats;
+    script->repeats += counter->repeats;
+    if (!script->omitted)
+        script->end[-1].repeats = counter->repeats;
+    SET_RELAXED(counter->run, 0);
+    counter->repeats = 0;
+}
+
+static void give_up_counter(struct recorder *recorder)
+{
+    end_run(recorder);
+    if (recorder->counter)
+        atomic_store_explicit(&recorder->counter->owner, NULL, memory_order_release);
+    recorder->counter = NULL;
+}
+
 static void mark(struct recorder *recorder)
 {
     struct script *script = recorder->script;
@@ -41,6 +65,7 @@ void recording_end_draws(struct recorder *recorder)
 {
     if (!recorder->drawing)
         return;
+    end_run(recorder);
     recorder->drawing = recorder->plain_draws = false;
     close_group(recorder, CLASS_PIPELINE);
     mark(recorder);
@@ -75,9 +100,25 @@ static bool may_mark(const struct recorder *recorder)
            (!recorder->simultaneous || (!recorder->secondary && family->queues == 1));
 }
 
+void recording_end(struct recorder *recorder)
+{
+    recording_end_draws(recorder);
+    give_up_counter(recorder);
+}
+
+void recording_forget(struct recorder *recorder)
+{
+    give_up_counter(recorder);
+    script_release(recorder->script);
+    recorder->script = NULL;
+    recorder->plain_draws = false;
+}
+
 void recording_begin(struct recorder *recorder, const VkCommandBufferBeginInfo *info)
 {
-    script_release(recorder->script);
+    bool used_once = info->flags & VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT;
+    bool may_last = !used_once && !recorder->used;
+    recording_forget(recorder);
     *recorder = (struct recorder){
         .next = recorder->next,
         .script = script_new(recorder->device, recorder->family),
@@ -90,13 +131,21 @@ void recording_begin(struct recorder *recorder, const VkCommandBufferBeginInfo *
         .family = recorder->family,
         .secondary = recorder->secondary,
         .protected = recorder->protected,
+        .used = true,
         .next_in_pool = recorder->next_in_pool,
         .link = recorder->link};
     if (recorder->in_pass)
         recorder->closed_pass = targets_inherit_views(recorder->device, info->pInheritanceInfo);
+    uint32_t marks = policy_marks(used_once);
+    struct counter *counter = counter_of(recorder->handle);
+    if (recorder->script && !marks && !may_last && policy_crowded() &&
+        atomic_compare_exchange_strong(&counter->owner, &(struct recorder *){NULL}, recorder)) {
+        recorder->counter = counter;
+        counter->next = recorder->next;
+    }
     if (!may_mark(recorder))
         return;
-    recorder->marks_left = policy_marks(info->flags & VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT);
+    recorder->marks_left = marks;
     recorder->crumbs = policy_setting(SETTING_BREADCRUMBS);
     recorder->each_draw = recorder->marks_left && policy_setting(SETTING_DRAWS);
     recorder->statistics = recorder->marks_left && policy_setting(SETTING_STATISTICS) &&
@@ -130,7 +179,7 @@ static void begin_draws(struct recorder *recorder)
     mark(recorder);
     script_add(recorder->script, group);
     recorder->drawing = true;
-    recorder->plain_draws = !recorder->each_draw;
+    recorder->plain_draws = !recorder->each_draw && !recorder->counter;
 }
 
 static bool timed(const struct recorder *recorder, enum action_class class)
@@ -140,6 +189,7 @@ static bool timed(const struct recorder *recorder, enum action_class class)
 
 void recording_before(struct recorder *recorder, struct action action)
 {
+    end_run(recorder);
     action.class = commands[action.command].class;
     recorder->script->counts[action.command]++;
     recorder->script->bytes += action.bytes;
@@ -160,6 +210,8 @@ void recording_before(struct recorder *recorder, struct action action)
         action.site = commands_site(action.command);
     script_add(recorder->script, action);
     note_work(recorder);
+    if (action.class == CLASS_DRAW && recorder->counter)
+        SET_RELAXED(recorder->counter->run, HANDLE(recorder->handle) + action.command);
 }
 
 void recording_after(struct recorder *recorder, enum command command)

@@ -19,11 +19,33 @@ enum bind_point {
     BOUND_COUNT
 };
 
+/*
+ * Listing a draw costs a third as much as recording it. So where they are too many to be shown, a
+ * run of one command with one pipeline is listed by its first, and the rest are counted here.
+ * A recording owns the counter that its handle leads to, unless another came first.
+ */
+struct counter {
+    _Alignas(64) _Atomic uintptr_t run; /* the handle plus the command; 0 between runs */
+    uint64_t repeats;
+    const struct device_functions *next;
+    struct recorder *_Atomic owner;
+};
+
+#define COUNTER_BITS 10
+
+extern HIDDEN struct counter counters[1U << COUNTER_BITS];
+
+static inline struct counter *counter_of(VkCommandBuffer handle)
+{
+    return &counters[(uint32_t)HANDLE(handle) * UINT32_C(0x61c88647) >> (32 - COUNTER_BITS)];
+}
+
 struct recorder {
     const struct device_functions *next;
-    struct script *script; /* NULL until it is begun, or if there was no memory */
-    bool plain_draws;      /* another draw needs nothing but listing */
-    bool drawing;          /* the last action was a draw with the bound pipeline */
+    struct script *script;   /* NULL until it is begun, or if there was no memory */
+    struct counter *counter; /* NULL if every draw is listed */
+    bool plain_draws;        /* another draw needs nothing but listing */
+    bool drawing;            /* the last action was a draw with the bound pipeline */
     bool each_draw;
     bool statistics;
     bool crumbs;
@@ -44,6 +66,7 @@ struct recorder {
     uint32_t family;
     bool secondary;
     bool protected;
+    bool used; /* it has been begun before */
     struct recorder *next_in_pool;
     struct recorder **link;
 };
@@ -59,7 +82,12 @@ uint16_t buffer_site(VkCommandBuffer handle);
 
 void recording_begin(struct recorder *recorder, const VkCommandBufferBeginInfo *info);
 
-/* Before the end of the buffer, a subpass or a pass. */
+void recording_end(struct recorder *recorder);
+
+/* Lets go of the last recording, whether or not it was ended. */
+void recording_forget(struct recorder *recorder);
+
+/* Before the end of a subpass or a pass. */
 void recording_end_draws(struct recorder *recorder);
 
 void recording_bind(struct recorder *recorder, VkPipelineBindPoint point, VkPipeline pipeline);

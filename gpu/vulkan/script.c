@@ -88,6 +88,7 @@ void script_call(struct script *script, struct script *secondary, uint16_t site)
     for (int command = 0; command < COMMAND_COUNT; command++)
         script->counts[command] += secondary->counts[command];
     script->bytes += secondary->bytes;
+    script->repeats += secondary->repeats;
     script->marks_wanted += secondary->marks_wanted;
     script->marks_made += secondary->marks_made;
     script->has_labels |= secondary->has_labels;

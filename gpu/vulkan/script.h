@@ -27,6 +27,7 @@ struct action {
     uint32_t argument[ARGUMENT_LIMIT];
     union {
         uint64_t bytes;
+        uint64_t repeats; /* draws after this one that are not listed */
         VkPipeline pipeline;
         struct script *secondary;
     };
@@ -46,6 +47,7 @@ struct script {
     uint32_t
         counts[COMMAND_COUNT]; /* with those of its secondaries, as are `bytes` and its marks */
     uint64_t bytes;
+    uint64_t repeats;      /* of its actions, and of its secondaries' */
     uint32_t omitted;      /* actions that there was no room for */
     uint32_t marks_wanted; /* if all were to be timed */
     uint32_t marks_made;

@@ -74,6 +74,7 @@ static void read_runs(struct submission *submission)
         if (script) {
             submission->expense.marks_made += script->marks_made;
             submission->expense.marks_wanted += script->marks_wanted;
+            submission->expense.repeats += script->repeats;
         }
     }
 }

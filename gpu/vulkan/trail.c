@@ -67,6 +67,11 @@ static const char *node_name(const struct node *node)
                                                    : "";
 }
 
+static uint64_t repeats_of(const struct node *node)
+{
+    return node->class == CLASS_DRAW ? node->action->repeats : 0;
+}
+
 static void write_node(FILE *file, const struct node *node, uint32_t id, enum state state)
 {
     static const char *const states[] = {"finished", "RUNNING", "not begun"};
@@ -83,6 +88,8 @@ static void write_node(FILE *file, const struct node *node, uint32_t id, enum st
         fprintf(file, "%s(", commands[command].name);
         trail_write_text(file, arguments);
         fputc(')', file);
+        if (repeats_of(node))
+            fprintf(file, " and %" PRIu64 " more, not listed", repeats_of(node));
     }
     if (*node_name(node) && (command == COMMAND_NONE || node->site != commands_site(command))) {
         fputc(' ', file);
@@ -119,7 +126,9 @@ static void add_suspect(struct suspects *suspects, const struct outline *outline
         suspects->pipelines[suspects->pipeline_count++] = pipeline;
         suspects->pipeline_sites[at] = node->pipeline->site;
     }
-    if (suspects->count++)
+    bool first = !suspects->count;
+    suspects->count += 1 + repeats_of(node);
+    if (!first)
         return;
     snprintf(suspects->first, sizeof suspects->first, "%s%s%s",
              commands[node->action->command].name, pipeline ? " of " : "",

@@ -18,8 +18,10 @@ AWKWARD = "basic resubmit simultaneous secondaries suspend multiview labels quer
 MODES = ["gpu=full", "gpu=auto", "gpu=light", "gpu=off", "draws=on", "statistics=on"]
 
 
-def bare(case, **variables):
-    return subprocess.run([CASES, case], capture_output=True, text=True, timeout=90, env=os.environ | variables)
+def bare(*arguments, **variables):
+    return subprocess.run(
+        [CASES, *map(str, arguments)], capture_output=True, text=True, timeout=90, env=os.environ | variables
+    )
 
 
 @functools.cache
@@ -168,6 +170,14 @@ class Evidence(VulkanTest):
             inside[event["depth"] :] = [(event["start_ns"], event["start_ns"] + event["time_ns"])]
             self.assertTrue(all(start <= inside[-1][0] and inside[-1][1] <= end for start, end in inside), event)
 
+    def test_draws_too_many_to_list_are_still_counted(self):
+        for case in "threads", "secondaries", "basic":
+            result, own = self.case(case, 300, settings=["gpu=auto", "budget=0.01"])
+            self.assertEqual(result["commands"], own["commands"])
+        self.assertEqual(own["hash"], own_report(bare("basic", 300).stdout)["hash"])
+        draws = [sum(event["class"] == "draw" for event in self.events(frame)) for frame in (1, 300)]
+        self.assertEqual(draws, [7, 0])
+
     def test_frames_memory_and_pipeline_creation(self):
         result, own = self.case("basic")
         self.assertEqual([(frames["name"], frames["count"]) for frames in result["frames"]], [("submit", 10)])
@@ -205,19 +215,19 @@ class Evidence(VulkanTest):
 class Bounds(VulkanTest):
     def test_a_hundred_thousand_dispatches_before_any_completes(self):
         for mode in "gpu=auto", "gpu=full":
-            result, _ = self.case("flood", settings=[mode, "breadcrumbs=off"])
-            self.assertEqual((result["commands"]["vkCmdDispatch"], result["lost"]), (100000, 0))
+            result, own = self.case("flood", settings=[mode, "breadcrumbs=off"])
+            self.assertEqual((result["commands"], result["lost"]), (own["commands"], 0))
             self.assert_counts(result, {"tiny": 100000}, timed=mode == "gpu=full")
 
     def test_when_queries_run_out_the_loss_is_counted(self):
-        result, _ = self.case("flood", 230000, settings=["breadcrumbs=off", "stuck=off"])
-        self.assertEqual(result["commands"]["vkCmdDispatch"], 230000)
+        result, own = self.case("flood", 230000, settings=["breadcrumbs=off", "stuck=off"])
+        self.assertEqual(result["commands"], own["commands"])
         self.assertTrue(0 < result["lost"] < 30000, result["lost"])
         self.assertTrue(by_name(result["zones"])["tiny"]["estimated"])
 
     def test_more_submissions_in_flight_than_can_be_timed(self):
-        result, _ = self.case("backlog", 6000, settings=["stuck=off"])
-        self.assert_counts(result, {"submission": 6000, "queued": 6000}, timed=False)
+        result, own = self.case("backlog", 6000, settings=["stuck=off"])
+        self.assert_counts(result, {"submission": own["submissions"], "queued": 6000}, timed=False)
         self.assertGreater(result["lost"], 0)
         self.assertTrue(by_name(result["zones"])["submission"]["estimated"])
 

@@ -8,7 +8,7 @@ static struct {
     const char *name;
     double nanoseconds;
 } times[4];
-static char growth[48];
+static char extra[64];
 
 void start_with(VkDeviceCreateInfo wishes)
 {
@@ -50,9 +50,9 @@ void report_time(const char *name, double nanoseconds)
     times[i].nanoseconds += nanoseconds;
 }
 
-void report_growth(long kibibytes)
+void report_number(const char *name, long number)
 {
-    snprintf(growth, sizeof growth, ", \"rss_growth_kib\": %ld", kibibytes);
+    snprintf(extra, sizeof extra, ", \"%s\": %ld", name, number);
 }
 
 static void print_report(void)
@@ -62,7 +62,7 @@ static void print_report(void)
     printf(", \"times\": {");
     for (uint32_t i = 0; i < COUNT(times) && times[i].name; i++)
         printf("%s\"%s\": %.0f", i ? ", " : "", times[i].name, times[i].nanoseconds);
-    printf("}%s}\n", growth);
+    printf("}%s}\n", extra);
 }
 
 int main(int argc, char **argv)

@@ -49,7 +49,7 @@ void finish(void);
 /* Waits for the device, and adds the workload's results and readback to the hash. */
 void collect(void);
 void report_time(const char *name, double nanoseconds);
-void report_growth(long kibibytes);
+void report_number(const char *name, long number);
 
 VkCommandBuffer record(const char *name, VkCommandBufferUsageFlags usage);
 VkCommandBuffer seal(VkCommandBuffer commands);

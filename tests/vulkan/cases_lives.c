@@ -47,7 +47,7 @@ void case_unsubmitted(long buffers)
             vkDestroyCommandPool(gpu.device, pool, NULL);
         }
     }
-    report_growth(resident_kibibytes() - early);
+    report_number("rss_growth_kib", resident_kibibytes() - early);
     run(record_dispatch("real", ONCE, compute_pipeline("real")), 1);
 }
 

@@ -20,10 +20,34 @@ void case_simultaneous(long submissions)
     open_gate(gate);
 }
 
+/* A GPU's driver takes only so much work, and then blocks until there is room. Behind a gate there
+ * never would be, so a GPU is held up by a dispatch that ends by itself, after about a second. */
+static void submit_held_up(VkCommandBuffer commands, long times, bool gated)
+{
+    VkSemaphore gate = gated || gpu.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU
+                           ? create_gate()
+                           : VK_NULL_HANDLE;
+    if (!gate) {
+        VkCommandBuffer slow = record("slow", ONCE);
+        bind_compute(slow, compute_pipeline("slow"), 130000000);
+        vkCmdDispatch(slow, 1, 1, 1);
+        barrier(slow);
+        submit(seal(slow));
+    }
+    long accepted = 0;
+    for (int64_t i = 0, began = now(); i < times; i++) {
+        submit_batch(gpu.queue, gate, 1, &commands);
+        accepted += gate || now() - began < 500000000;
+    }
+    report_number("accepted", accepted);
+    usleep(300000);
+    if (gate)
+        open_gate(gate);
+}
+
 void case_flood(long dispatches)
 {
     start();
-    VkSemaphore gate = create_gate();
     VkCommandBuffer commands = record("flood", ONCE);
     bind_compute(commands, empty_pipeline("tiny"), 0);
     for (long i = 0; i < dispatches; i++)
@@ -31,20 +55,14 @@ void case_flood(long dispatches)
     vkCmdFillBuffer(commands, workload.results.handle, 0, workload.results.size,
                     (uint32_t)dispatches);
     barrier(commands);
-    seal(commands);
-    submit_batch(gpu.queue, gate, 1, &commands);
-    open_gate(gate);
+    submit_held_up(seal(commands), 1, false);
 }
 
 void case_backlog(long submissions)
 {
     start();
-    VkSemaphore gate = create_gate();
     VkCommandBuffer commands = record_dispatch("backlog", SIMULTANEOUS, compute_pipeline("queued"));
-    for (long i = 0; i < submissions; i++)
-        submit_batch(gpu.queue, gate, 1, &commands);
-    usleep(300000);
-    open_gate(gate);
+    submit_held_up(commands, submissions, submissions <= 200);
 }
 
 void case_obey(long unused)
