@@ -1,6 +1,6 @@
 """What CUDA tracing costs, beside bare CUPTI, Nsight Systems and torch.profiler.
 
-Usage: gpu.py ZONETOP PROGRAMS [launch] [launch-bound] [gpu-bound] [memory]
+Usage: gpu.py ZONETOP PROGRAMS [launch] [launch-peers] [step] [step-peers] [gpu-bound] [memory]
 """
 
 import glob
@@ -12,6 +12,15 @@ from pathlib import Path
 from turns import Runner, added, compare, interval, own_ways
 
 NSYS = shutil.which("nsys") or next(iter(glob.glob("/opt/nvidia/nsight-*/*/host/target-linux-x64/nsys")), None)
+
+# The peers are apart, as they are slow to start and far from our figures.
+PARTS = {
+    "launch": ("launch", ["unwatched", "default", "light", "full", "CUPTI"]),
+    "launch-peers": ("launch", ["full", "Nsight Systems"]),
+    "step": ("launch-bound", ["default", "light", "full", "CUPTI"]),
+    "step-peers": ("launch-bound", ["full", "Nsight Systems", "torch.profiler"]),
+    "gpu-bound": ("gpu-bound", ["default", "full"]),
+}
 
 
 def ways(zonetop: str, programs: Path, scratch: str) -> dict[str, list[str]]:
@@ -41,14 +50,14 @@ def main() -> None:
     step = [sys.executable, str(Path(__file__).with_name("torch_step.py"))]
     with tempfile.TemporaryDirectory() as scratch:
         prefixes = ways(zonetop, Path(programs).resolve(), scratch)
-        for part in only or ["launch", "launch-bound", "gpu-bound", "memory"]:
+        for part in only or [*PARTS, "memory"]:
             if part == "memory":
                 memory(prefixes, workloads)
                 continue
-            work = [workloads, "launches", "40000"] if part == "launch" else [*step, part]
-            names = ["bare", "bare again", "default", "full"] if part == "gpu-bound" else list(prefixes)
-            commands = {name: (prefixes[name], work) for name in names}
-            if part == "launch-bound":
+            workload, names = PARTS[part]
+            work = [workloads, "launches", "10000"] if workload == "launch" else [*step, workload]
+            commands = {name: (prefixes[name], work) for name in ["bare", "bare again", *names] if name in prefixes}
+            if "torch.profiler" in names:
                 commands["torch.profiler"] = ([], [*work, "profiled"])
             starts = compare(part, commands, scratch)
             for peer in [name for name in ("CUPTI", "Nsight Systems", "torch.profiler") if name in commands]:

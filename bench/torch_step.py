@@ -10,9 +10,9 @@ from statistics import mean
 import torch
 from torch import nn
 
-WARM_STEPS = 8
-ROUND_SECONDS = 0.25
-PROFILED_STEPS = 4  # torch.profiler takes far longer to stop than these take to run
+WARM_STEPS = 20
+ROUND_SECONDS = 0.035
+PROFILED_STEPS = 3  # torch.profiler takes far longer to stop than these take to run
 
 
 def main() -> None:

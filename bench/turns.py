@@ -1,7 +1,7 @@
 """Compares ways of running a GPU workload, which prints a time for each line that it is given.
 
 Each way is a process that stays alive, and they take turns in shuffled order, so that each round
-compares them within a few seconds. The workload's own threads are held to one CPU, the same for all, and a
+compares them within a moment. The workload's own threads are held to one CPU, the same for all, and a
 tool's threads are left free. They are started afresh several times, as one process can differ
 from the next. Intervals are 95% for the median, by resampling starts and rounds.
 """
@@ -12,6 +12,7 @@ import random
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 from statistics import median
 from typing import Callable
@@ -20,7 +21,7 @@ Round = dict[str, float]
 Commands = dict[str, tuple[list[str], list[str]]]  # what goes before the workload, and the workload
 
 STARTS = int(os.environ.get("STARTS", "4"))
-ROUNDS = int(os.environ.get("ROUNDS", "5"))
+ROUNDS = int(os.environ.get("ROUNDS", "20"))
 
 
 class Runner:
@@ -54,6 +55,11 @@ class Runner:
         self.ask()
         return self.answer()
 
+    def work(self, seconds: float) -> None:
+        until = time.monotonic() + seconds
+        while time.monotonic() < until:
+            self.measure()
+
     def end(self) -> None:
         """Abruptly, as a peer's report would take longer than the rounds."""
         os.kill(self.pid, signal.SIGKILL)
@@ -78,10 +84,9 @@ def own_ways(zonetop: str, scratch: str) -> dict[str, list[str]]:
 
 def shown(runner: Runner, log: Path) -> float:
     """The overhead that zonetop itself gives while the workload runs without a break."""
-    runner.measure()
+    runner.work(0.3)
     before = len(log.read_text().splitlines())
-    for _ in range(3):
-        runner.measure()
+    runner.work(0.7)
     lines = map(json.loads, log.read_text().splitlines()[before:-1])
     return float(median(line["overhead"] for line in lines if line["type"] == "status"))
 
@@ -125,8 +130,8 @@ def compare(title: str, commands: Commands, scratch: str, unit: str = "us") -> l
     starts = [take_turns(commands, scratch, claims) for _ in range(STARTS)]
     print(f"{title}: bare {interval(starts, lambda rows: median(map(base, rows)) / scale, '.2f')} {unit}")
     for name in list(commands)[1:]:
-        time = interval(starts, lambda rows: added(rows, name) / scale, ".3f")
+        cost = interval(starts, lambda rows: added(rows, name) / scale, ".3f")
         share = interval(starts, lambda rows: median(row[name] / base(row) - 1 for row in rows), ".1%")
         claim = f"; zonetop shows {claims[name]:.1%} of the traced time" if name in claims else ""
-        print(f"  {name:15} adds {time} {unit}, {share}{claim}", flush=True)
+        print(f"  {name:15} adds {cost} {unit}, {share}{claim}", flush=True)
     return starts

@@ -1,6 +1,6 @@
 """What the Vulkan layer costs, on the workloads of vulkan_frames.c.
 
-Usage: vulkan.py ZONETOP PROGRAMS [gpu-bound] [draws] [record] [submits]
+Usage: vulkan.py ZONETOP PROGRAMS [gpu-bound] [draws] [scene] [record] [submits]
 """
 
 import sys
@@ -13,7 +13,7 @@ def main() -> None:
     zonetop, programs, *only = sys.argv[1:]
     with tempfile.TemporaryDirectory() as scratch:
         ways = own_ways(zonetop, scratch) | watched(zonetop, scratch, "no breadcrumbs", "--set=breadcrumbs=off")
-        for part in only or ["gpu-bound", "draws", "record", "submits"]:
+        for part in only or ["gpu-bound", "draws", "scene", "record", "submits"]:
             commands = {name: (prefix, [f"{programs}/vulkan_frames", part]) for name, prefix in ways.items()}
             compare(part, commands, scratch, "ns" if part == "record" else "us")
 

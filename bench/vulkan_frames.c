@@ -1,14 +1,14 @@
 /*
- * vulkan_frames gpu-bound | draws | record | submits
+ * vulkan_frames gpu-bound | draws | scene | record | submits
  *
- * For each line of input, works for a quarter of a second and prints the nanoseconds of one frame,
+ * For each line of input, works for a tenth of a second and prints the nanoseconds of one frame,
  * one recorded draw or one submission.
  */
 #include "tests/programs/scenario.h"
 #include "tests/vulkan/workload.h"
 
 enum {
-    DURATION = 250000000,
+    DURATION = 100000000,
     DRAWS = 10000,
     DRAWS_A_PIPELINE = 100,
     MOST_IN_FLIGHT = 64
@@ -18,6 +18,7 @@ static struct frame frames[MOST_IN_FLIGHT];
 static struct pass pass;
 static VkPipeline compute, graphics[2];
 static uint32_t rounds; /* of each pass and dispatch */
+static uint32_t draw_rounds;
 
 static void record_stages(VkCommandBuffer commands)
 {
@@ -34,8 +35,13 @@ static void record_stages(VkCommandBuffer commands)
 static void record_draws(VkCommandBuffer commands)
 {
     vkCmdBeginRenderPass(commands, &pass.begin, VK_SUBPASS_CONTENTS_INLINE);
-    for (int i = 0; i < DRAWS / DRAWS_A_PIPELINE; i++)
-        draw(commands, graphics[i % 2], DRAWS_A_PIPELINE);
+    for (uint32_t i = 0; i < DRAWS; i++) {
+        if (i % DRAWS_A_PIPELINE == 0)
+            bind_pipeline(commands, VK_PIPELINE_BIND_POINT_GRAPHICS,
+                          graphics[i / DRAWS_A_PIPELINE % 2], VK_NULL_HANDLE);
+        push(commands, gpu.graphics, draw_rounds, i);
+        vkCmdDraw(commands, 3, 1, 0, 0);
+    }
     vkCmdEndRenderPass(commands);
 }
 
@@ -63,6 +69,13 @@ static double time_gpu_bound(void)
 static double time_draws(void)
 {
     return mean_frame(record_draws, 2);
+}
+
+/* The draws shade something, and each frame is waited for, so costs on both sides show. */
+static double time_scene(void)
+{
+    draw_rounds = rounds / 200;
+    return mean_frame(record_draws, 1);
 }
 
 static double time_submits(void)
@@ -118,6 +131,7 @@ int main(int argc, char **argv)
         double (*measure)(void);
     } modes[] = {{"gpu-bound", time_gpu_bound},
                  {"draws", time_draws},
+                 {"scene", time_scene},
                  {"record", time_record},
                  {"submits", time_submits}};
     for (uint32_t i = 0; argc > 1 && i < COUNT(modes); i++) {

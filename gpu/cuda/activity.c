@@ -1,6 +1,6 @@
 /*
  * CUPTI keeps a buffer back until every record in it is complete, and a busy GPU always has one
- * that is not. So buffers are sized to what the GPU finishes in a few milliseconds: small for slow
+ * that is not. So buffers are sized to what the GPU finishes between two flushes: small for slow
  * kernels, which then show promptly, and large for fast ones, which then cost little. One that is
  * kept back for long is read in place, as far as its first unfinished record.
  */
@@ -20,7 +20,8 @@
 #define SMALL_RECORDS 256
 #define GROWTH 4
 #define LARGE_SIZE (1U << 20)
-#define SPARE_LIMIT 8
+#define LARGE_RECORDS 8192 /* more than fit */
+#define SPARE_LIMIT 16
 #define LONG_KEPT (100 * MILLISECOND)
 
 #define BUCKETS 16384
@@ -65,6 +66,8 @@ static size_t expected_count;
 static size_t unreported;
 
 static int64_t flushed;
+static int64_t flushed_before;
+static size_t counts[2];   /* of the records read since each of those */
 static int64_t enabled_at; /* 0 while records are off */
 
 static struct buffer *take_spare(void)
@@ -84,10 +87,9 @@ static struct buffer *take_spare(void)
 static void CUPTIAPI lend_buffer(uint8_t **records, size_t *size, size_t *most)
 {
     bool large = pace > SMALL_RECORDS;
-    *most = large ? 0 : pace < FEWEST_RECORDS ? FEWEST_RECORDS : pace;
+    *most = pace < FEWEST_RECORDS ? FEWEST_RECORDS : pace < LARGE_RECORDS ? pace : LARGE_RECORDS;
     *size = large ? LARGE_SIZE : (*most + 2) * RECORD_ROOM;
-    if (!large)
-        pace = GROWTH * *most;
+    pace = GROWTH * *most;
     struct buffer *buffer = large ? take_spare() : NULL;
     buffer = buffer ? buffer : calloc(1, sizeof *buffer + *size);
     *records = buffer ? buffer->records : NULL;
@@ -234,13 +236,26 @@ static struct buffer *next_buffer(struct buffer *buffer, bool remove)
     return next;
 }
 
-void activity_flush(bool last)
+static bool in_use(void)
 {
-    if (!enabled_at && !next_buffer(NULL, false) && !expected_count)
+    return enabled_at || next_buffer(NULL, false) || expected_count;
+}
+
+void activity_flush(int64_t interval)
+{
+    if (!in_use() || clock_now() - flushed < interval)
         return;
+    flushed_before = flushed;
     flushed = clock_now();
+    counts[1] = counts[0];
+    counts[0] = 0;
     api.cuptiActivityFlushAll(0);
-    if (last)
+}
+
+void activity_flush_all(void)
+{
+    activity_flush(0);
+    if (in_use())
         api.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
 }
 
@@ -268,20 +283,20 @@ static int64_t expire(int64_t settled)
 
 int64_t activity_collect(void)
 {
-    static size_t count_before;
-    size_t count = 0;
+    static int64_t paced;
     int64_t settled = flushed;
     int64_t epoch = clock_read(CLOCK_REALTIME) - clock_now(); /* CUPTI's clock is the wall's */
     bool whole = false;
     for (struct buffer *buffer = NULL; !rules.faulted && (buffer = next_buffer(buffer, whole));) {
         whole = false;
-        if (buffer->returned || buffer->lent < flushed - LONG_KEPT)
-            count += read_buffer(buffer, epoch, &whole);
+        if (buffer->returned || buffer->lent < smaller(flushed - LONG_KEPT, flushed_before))
+            counts[0] += read_buffer(buffer, epoch, &whole);
         if (!whole && buffer->lent < settled)
             settled = buffer->lent;
     }
-    pace = (count > count_before ? count : count_before) / 2;
-    count_before = count;
+    if (paced != flushed)
+        pace = counts[0] > counts[1] ? counts[0] : counts[1];
+    paced = flushed;
     if (dropped)
         backend->lose(atomic_exchange(&dropped, 0));
     bool awaited = unreported || settled < flushed;

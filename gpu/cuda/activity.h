@@ -9,9 +9,12 @@ bool activity_enable(bool enabled);
 /* Takes a launch that has a correlation id. */
 void activity_expect(const struct launch *launch);
 
-/* Asks CUPTI for what has finished, without waiting for the GPU. With `last`, it also hands back
- * the buffers that hold unfinished work, whose times are then never known. */
-void activity_flush(bool last);
+/* Asks CUPTI for what has finished, without waiting for the GPU, unless it was asked within the
+ * `interval`. */
+void activity_flush(int64_t interval);
+
+/* Also takes back the buffers that hold unfinished work, whose times are then never known. */
+void activity_flush_all(void);
 
 /* Reports what was flushed; the journal should be read in between. Returns a time before which all
  * traced work has been reported, or INT64_MAX if none is awaited. */

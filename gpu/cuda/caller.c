@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 /* The counter's rate is trusted for this long, once it has been measured for ten times as long. */
-#define CLOCK_SPAN MILLISECOND
+#define CLOCK_SPAN (4 * MILLISECOND)
 
 HOT struct rules rules = {.epoch = 1};
 __thread struct caller *this_caller;

@@ -57,14 +57,14 @@ void collector_resume(bool paused)
 
 /* Returns when the oldest work not yet reported was launched, or INT64_MAX. In relaxed mode, asking
  * about an event does not spoil a capture that another thread has begun. */
-static int64_t gather(int64_t quiet_since)
+static int64_t gather(int64_t quiet_since, int64_t flush_interval)
 {
     CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
     bool relaxed = contexts && api.cuThreadExchangeStreamCaptureMode(&mode) == CUDA_SUCCESS;
     int64_t now = clock_now();
     int64_t working = callers_working_since();
     if (!rules.faulted)
-        activity_flush(false);
+        activity_flush(flush_interval);
     read_journal();
     int64_t oldest = smaller(activity_collect(), queues_collect(quiet_since));
     if (relaxed)
@@ -76,8 +76,8 @@ static int64_t gather(int64_t quiet_since)
 
 bool collector_catch_up(void)
 {
-    gather(clock_now()); /* some records are read only at a second look */
-    return gather(clock_now()) == INT64_MAX;
+    gather(clock_now(), 0); /* some records are read only at a second look */
+    return gather(clock_now(), 0) == INT64_MAX;
 }
 
 void collector_forget(struct context *context)
@@ -154,7 +154,7 @@ static void *run(void *unused)
             break;
         /* A round late, so that the publisher has read the other threads' part of it. */
         announce_settled();
-        gather(clock_now() - WATCHED_INTERVAL / 2);
+        gather(clock_now() - WATCHED_INTERVAL / 2, policy_flush_interval(&policy));
         watched = follow_settings();
         collector_resume(true);
     }
@@ -168,10 +168,10 @@ static void finish(void)
     bell_ring(&stop);
     modes_finish();
     collector_catch_up();
-    gather(clock_now() + 2 * QUEUES_PATIENCE); /* there is no time left to be patient */
+    gather(clock_now() + 2 * QUEUES_PATIENCE, 0); /* there is no time left to be patient */
     int64_t unfinished = settled;
     if (!rules.faulted)
-        activity_flush(true);
+        activity_flush_all();
     activity_collect();
     settled = unfinished;
     announce_settled();

@@ -4,8 +4,6 @@
 
 #include "transport/events.h"
 
-#define KIND(name) CUPTI_ACTIVITY_MEMCPY_KIND_##name
-
 const char *decode_copy_name(uint8_t kind)
 {
     static const char *const names[] = {

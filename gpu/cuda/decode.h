@@ -7,6 +7,7 @@
 
 #define UNNAMED_KERNEL "(unnamed kernel)"
 #define MEMSET_NAME "memset"
+#define KIND(name) CUPTI_ACTIVITY_MEMCPY_KIND_##name
 
 struct work {
     const char *name;

@@ -70,7 +70,6 @@ BOTH(WORK, cuLaunchHostFunc, _ptsz, (CUstream s, CUhostFn function, void *data),
          true)
 #define COPIES(blocking, queued, ...) BLOCKING(blocking, __VA_ARGS__) QUEUED(queued, __VA_ARGS__)
 
-#define KIND(name) CUPTI_ACTIVITY_MEMCPY_KIND_##name
 #define BY_TYPE(c) ((c) ? decode_copy_kind((c)->srcMemoryType, (c)->dstMemoryType) : 0)
 #define AREA(c) ((c) ? (c)->WidthInBytes * (c)->Height : 0)
 #define VOLUME(c) ((c) ? AREA(c) * (c)->Depth : 0)

@@ -17,7 +17,7 @@ struct kind {
     _Atomic uint32_t epoch; /* when a kernel's handle was last known to mean this kernel */
     uint32_t site;
     uint32_t items;            /* a graph's nodes, else 0 */
-    _Atomic uint32_t sparsest; /* for a long one, a rate past which there is nothing to save */
+    _Atomic uint32_t sparsest; /* a limit to the rate, for one that is long or new */
     _Atomic uint32_t untimed;
     _Atomic uint32_t draw;
     _Atomic uint32_t timed;

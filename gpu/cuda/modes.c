@@ -108,7 +108,7 @@ static void make_way(void)
                 rules.state = hooked ? GPU_STATE_ASIDE : GPU_STATE_OFF;
             nap(GRACE);
             set_tracing(false);
-            activity_flush(true);
+            activity_flush_all();
             collector_catch_up();
             activity_abandon(queues_add);
             subscriber_close();

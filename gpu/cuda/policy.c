@@ -5,7 +5,7 @@
 #include "transport/settings.h"
 
 /* In a real program CUPTI runs with cold caches, and costs far more than in a tight loop. */
-#define COLD_COST 7000
+#define COLD_COST 4000
 
 /* All that is left where launches are queued well ahead of the GPU. */
 #define HIDDEN_COST 1000
@@ -17,7 +17,7 @@
 
 /* Likewise for the hooks, which are cold where launches are further apart than this. */
 #define LIGHT_COST 130
-#define COLD_LIGHT_COST 1500
+#define COLD_LIGHT_COST 400
 #define COLD_INTERVAL (15.0 * MICROSECOND)
 
 /* Much of full tracing's cost outlasts it, so it is begun only for a job that has settled into its
@@ -27,6 +27,10 @@
 #define OVERRUN_SECONDS 2
 
 #define FALLING_ROUNDS 25
+
+/* A flush gives each launching thread a new buffer, which costs it about 0.2 ms. */
+#define LONGEST_FLUSH_INTERVAL (200 * MILLISECOND)
+#define SELDOM_FLUSHED_RATE (10000.0 / SECOND)
 
 /* Of the budget. The rest is for counting, and for zones. */
 #define SAMPLES_SHARE 0.2
@@ -56,8 +60,9 @@ void policy_observe(struct policy *policy, struct workload workload, double budg
     if (workload.elapsed <= 0)
         return;
     double rate = (double)workload.launches / (double)workload.elapsed;
-    policy->launch_rate +=
-        (rate - policy->launch_rate) / (rate > policy->launch_rate ? 1 : FALLING_ROUNDS);
+    if (workload.launches)
+        policy->launch_rate +=
+            (rate - policy->launch_rate) / (rate > policy->launch_rate ? 1 : FALLING_ROUNDS);
 
     policy->second.elapsed += workload.elapsed;
     policy->second.busy += workload.busy;
@@ -76,6 +81,12 @@ uint32_t policy_rate(const struct policy *policy, int64_t pace)
 {
     double rate = 1 + policy->launch_rate * (double)pace;
     return rate < GPU_SAMPLE_SPARSEST ? (uint32_t)rate : GPU_SAMPLE_SPARSEST;
+}
+
+int64_t policy_flush_interval(const struct policy *policy)
+{
+    double share = policy->launch_rate / SELDOM_FLUSHED_RATE;
+    return (int64_t)(LONGEST_FLUSH_INTERVAL * (share < 1 ? share : 1));
 }
 
 double policy_traced_cost(const struct policy *policy, int64_t call_time)

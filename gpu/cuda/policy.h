@@ -15,7 +15,7 @@ struct workload {
 
 struct policy {
     struct workload second;
-    double launch_rate; /* a nanosecond: quick to rise and slow to fall */
+    double launch_rate; /* a nanosecond: while there are any: quick to rise and slow to fall */
     double full_cost;   /* as a share of the time, going by the last second with any work */
     bool gpu_bound;
     int fitting; /* seconds in a row, or if negative, seconds in a row that did not fit */
@@ -29,6 +29,9 @@ void policy_observe(struct policy *policy, struct workload workload, double budg
  */
 int64_t policy_pace(double budget, int64_t sample_cost);
 uint32_t policy_rate(const struct policy *policy, int64_t pace);
+
+/* Under full tracing: how long records may wait in CUPTI. */
+int64_t policy_flush_interval(const struct policy *policy);
 
 /* Nanoseconds that a launch costs under full tracing, given the time that it then spends in the
  * driver. */

@@ -125,7 +125,10 @@ static void learn(struct kind *kind, int64_t length)
     kind->results++;
     float weight = kind->results < 3 ? 1 : kind->results < 17 ? (float)kind->results - 1 : 16;
     kind->length += ((float)length - kind->length) / weight;
-    kind->sparsest = 1 + (uint32_t)(TIME_A_SAMPLE / (kind->length + 1));
+
+    /* For the same reason, its samples thin out only gradually. */
+    kind->sparsest = (uint32_t)smaller(1 + (int64_t)(TIME_A_SAMPLE / (kind->length + 1)),
+                                       (int64_t)kind->results * kind->results);
 }
 
 static int64_t expected_length(const struct kind *kind)

@@ -31,6 +31,7 @@ struct queue {
     pthread_mutex_t lock;
     VkSemaphore progress; /* a timeline that each submission moves on; NULL if it has none */
     uint64_t calls;
+    uint64_t last_waiting; /* the latest submission that waits for a semaphore */
     _Atomic uint64_t submitted;
     _Atomic uint64_t collected;
     _Atomic int64_t submitting; /* since when; else 0 */
@@ -69,6 +70,7 @@ struct device {
     struct queue *_Atomic queues;
     _Atomic bool lost;
     _Atomic bool own_statistics; /* the program takes pipeline statistics itself */
+    _Atomic bool own_timelines;  /* it has made a timeline semaphore */
     _Atomic int64_t heap_bytes[VK_MAX_MEMORY_HEAPS];
     _Atomic int64_t allocations;
     struct frames frames;
@@ -79,6 +81,7 @@ struct device {
     struct block *blocks;
     struct chunk *spare_chunks;
     uint32_t chunks_taken;
+    uint32_t further_chunks;
     uint32_t joints_made;
 };
 

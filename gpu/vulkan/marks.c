@@ -9,6 +9,12 @@
 /* The rest is for the copies of submissions in flight. */
 #define RECORDING_LIMIT (CHUNK_LIMIT / 5 * 2)
 
+/* Marks use up the room in NVIDIA's queues, and a submission that does not fit blocks. A timeline
+ * semaphore lets the same thread hold the queue up, and then the device is lost. So there, buffers
+ * together have only this many chunks past the first of each. */
+#define NVIDIA 0x10de
+#define FURTHER_LIMIT 640
+
 #define STATISTIC(name) VK_QUERY_PIPELINE_STATISTIC_##name##_BIT
 #define STATISTICS                                                                                 \
     (STATISTIC(INPUT_ASSEMBLY_VERTICES) | STATISTIC(INPUT_ASSEMBLY_PRIMITIVES) |                   \
@@ -144,13 +150,17 @@ bool marks_add_chunk(struct device *device, struct marks *marks, bool recording)
     if (!make_room(marks, 1))
         return false;
     pthread_mutex_lock(&device->lock);
-    bool allowed = device->chunks_taken < (recording ? RECORDING_LIMIT : CHUNK_LIMIT);
+    bool further =
+        recording && marks->count && device->own_timelines && device->properties.vendorID == NVIDIA;
+    bool allowed = device->chunks_taken < (recording ? RECORDING_LIMIT : CHUNK_LIMIT) &&
+                   (!further || device->further_chunks < FURTHER_LIMIT);
     if (allowed && !device->spare_chunks)
         add_block(device);
     struct chunk *chunk = allowed ? device->spare_chunks : NULL;
     if (chunk) {
         device->spare_chunks = chunk->next;
         device->chunks_taken++;
+        device->further_chunks += chunk->further = further;
     }
     pthread_mutex_unlock(&device->lock);
     if (!chunk)
@@ -191,6 +201,7 @@ void marks_release(struct device *device, struct marks *marks)
             chunk->next = device->spare_chunks;
             device->spare_chunks = chunk;
             device->chunks_taken--;
+            device->further_chunks -= chunk->further;
         }
         pthread_mutex_unlock(&device->lock);
     }

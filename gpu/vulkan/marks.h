@@ -32,6 +32,7 @@ struct chunk {
     uint32_t index;
     uint32_t used;
     bool statistics; /* it is one such query, in place of marks */
+    bool further;    /* it counts in the device's `further_chunks` */
 };
 
 /* Chunks in order; some may belong to another list. A mark's number is its place in them all. */

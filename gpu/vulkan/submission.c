@@ -10,6 +10,10 @@
 /* Past this many on a queue, they are only counted. */
 #define PENDING_LIMIT 65536
 
+/* A driver takes only so much work before it blocks, and joints use up that room. If what the
+ * queue waits for is still to come from the same thread, that would be for ever. */
+#define HELD_UP_LIMIT 256
+
 static __thread struct {
     uint32_t tid;
     int64_t blocked;
@@ -212,10 +216,14 @@ static void finish_weaving(struct weaving *weaving)
 
 static void choose_timing(struct submission *submission, const struct family *family)
 {
-    const struct device *device = submission->queue->device;
+    struct queue *queue = submission->queue;
+    const struct device *device = queue->device;
     struct expense *expense = &submission->expense;
+    queue->last_waiting = submission->waits ? submission->progress : queue->last_waiting;
+    bool held_up = queue->last_waiting > queue->collected &&
+                   queue->submitted - queue->collected > HELD_UP_LIMIT;
     expense->timing = family->valid_bits ? policy_timing(expense->marks_made) : TIMING_NONE;
-    if (expense->timing && !add_joints(submission, expense->timing == TIMING_PARTS)) {
+    if (expense->timing && (held_up || !add_joints(submission, expense->timing == TIMING_PARTS))) {
         expense->timing = TIMING_NONE;
         backend->lose(1);
     }

@@ -27,6 +27,17 @@ HOOK(void, DestroyFence, (VkDevice handle, VkFence fence, HEAP))
     device->next.DestroyFence(handle, fence, heap);
 }
 
+HOOK(VkResult, CreateSemaphore,
+     (VkDevice handle, const VkSemaphoreCreateInfo *info, HEAP, VkSemaphore *made))
+{
+    struct device *device = device_of(handle);
+    const VkSemaphoreTypeCreateInfo *type =
+        chain_find(info->pNext, VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO);
+    if (type && type->semaphoreType == VK_SEMAPHORE_TYPE_TIMELINE)
+        device->own_timelines = true;
+    return device->next.CreateSemaphore(handle, info, heap, made);
+}
+
 static void tell_fences(const struct device *device, uint32_t count, const VkFence *all)
 {
     for (uint32_t i = 0; i < count; i++) {

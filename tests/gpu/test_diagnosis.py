@@ -1,6 +1,7 @@
 """Verdicts, faults, hangs, device metrics and PC sampling."""
 
 import os
+import re
 import shutil
 import subprocess
 import time
@@ -79,6 +80,12 @@ class Diagnosis(GpuTest):
     def test_work_left_by_exit_is_listed_and_the_rest_counted(self, mode, settings):
         report = self.record(WORKLOADS, "abandon", settings=settings)
         self.assertEqual((unfinished(report), counts(report["zones"])), ([(SPIN, None)], {SPIN: 5}))
+
+    def test_a_vulkan_dispatch_that_runs_too_long_is_named(self):
+        zonetop("exec", "--set=stuck=1", PROGRAMS / "vulkan_cases", "slow")
+        (report,) = (self.folder / "state/zonetop").glob("*/report.txt")
+        states = re.findall(r"^  (finished|RUNNING|not begun) .*vkCmdDispatch\(.*\) (\w+)", report.read_text(), re.M)
+        self.assertEqual(states, [("finished", "before"), ("RUNNING", "slow"), ("not begun", "after")])
 
     def test_device_metrics_with_and_without_a_profiled_process(self):
         program = self.start(PROGRAMS / "bound_gpu")

@@ -10,6 +10,7 @@ from common import PROGRAMS, GpuTest, by_name, counts, zonetop
 
 CASES = PROGRAMS / "vulkan_cases"
 UNSUPPORTED = 77
+NVIDIA = 0x10DE
 VALIDATION = {
     "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
     "VK_LAYER_ENABLES": "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT",
@@ -216,20 +217,26 @@ class Bounds(VulkanTest):
     def test_a_hundred_thousand_dispatches_before_any_completes(self):
         for mode in "gpu=auto", "gpu=full":
             result, own = self.case("flood", settings=[mode, "breadcrumbs=off"])
-            self.assertEqual((result["commands"], result["lost"]), (own["commands"], 0))
-            self.assert_counts(result, {"tiny": 100000}, timed=mode == "gpu=full")
+            limited = mode == "gpu=full" and own["vendor"] == NVIDIA
+            self.assertEqual((result["commands"], result["lost"] > 0, own["accepted"]), (own["commands"], limited, 1))
+            self.assert_counts(result, {"tiny": 100000}, timed=mode == "gpu=full" and not limited)
 
     def test_when_queries_run_out_the_loss_is_counted(self):
         result, own = self.case("flood", 230000, settings=["breadcrumbs=off", "stuck=off"])
         self.assertEqual(result["commands"], own["commands"])
-        self.assertTrue(0 < result["lost"] < 30000, result["lost"])
+        self.assertTrue(0 < result["lost"] < (230000 if own["vendor"] == NVIDIA else 30000), result["lost"])
         self.assertTrue(by_name(result["zones"])["tiny"]["estimated"])
 
     def test_more_submissions_in_flight_than_can_be_timed(self):
         result, own = self.case("backlog", 6000, settings=["stuck=off"])
         self.assert_counts(result, {"submission": own["submissions"], "queued": 6000}, timed=False)
-        self.assertGreater(result["lost"], 0)
-        self.assertTrue(by_name(result["zones"])["submission"]["estimated"])
+        too_many = own["accepted"] == 6000  # some drivers block first
+        self.assertEqual((result["lost"] > 0, by_name(result["zones"])["submission"]["estimated"]), (too_many,) * 2)
+
+    def test_a_queue_that_waits_is_not_filled_with_our_own_work(self):
+        result, _ = self.case("backlog", 300)
+        self.assert_counts(result, {"submission": 300}, timed=False)
+        self.assertEqual(result["lost"], 300 - 256)
 
     def test_buffers_that_are_never_submitted_leave_nothing(self):
         result, own = self.case("unsubmitted", 4000)

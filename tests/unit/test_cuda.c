@@ -126,6 +126,14 @@ static void auto_goes_to_full_only_for_a_settled_job_that_it_fits(void)
     double seldom = policy_light_cost(&policy);
     full_after(&policy, 1, 300000, 0.3);
     g_assert_cmpfloat(policy_light_cost(&policy), <, seldom);
+
+    /* A pause does not make the next burst dearer. */
+    uint32_t rate = policy_rate(&policy, MILLISECOND);
+    full_after(&policy, 60, 0, 0);
+    g_assert_cmpuint(policy_rate(&policy, MILLISECOND), ==, rate);
+    g_assert_cmpint(policy_flush_interval(&policy), ==, 200 * MILLISECOND);
+    full_after(&policy, 300, 100, 0.5);
+    g_assert_cmpint(policy_flush_interval(&policy), <, 20 * MILLISECOND);
 }
 
 static pid_t impostor(void)

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 static uint64_t hash;
+static uint32_t vendor;
 static struct {
     const char *name;
     double nanoseconds;
@@ -13,6 +14,7 @@ static char extra[64];
 void start_with(VkDeviceCreateInfo wishes)
 {
     open_device(wishes);
+    vendor = gpu.properties.vendorID;
     create_workload();
 }
 
@@ -57,7 +59,7 @@ void report_number(const char *name, long number)
 
 static void print_report(void)
 {
-    printf("{\"hash\": \"%016" PRIx64 "\", ", hash);
+    printf("{\"hash\": \"%016" PRIx64 "\", \"vendor\": %u, ", hash, vendor);
     print_tally();
     printf(", \"times\": {");
     for (uint32_t i = 0; i < COUNT(times) && times[i].name; i++)

@@ -30,6 +30,7 @@
     X(resubmit, 10)                                                                                \
     X(secondaries, 1)                                                                              \
     X(simultaneous, 10)                                                                            \
+    X(slow, 2)                                                                                     \
     X(stall, 500)                                                                                  \
     X(suspend, 1)                                                                                  \
     X(sync_bound, 1000)                                                                            \

@@ -20,20 +20,33 @@ void case_simultaneous(long submissions)
     open_gate(gate);
 }
 
+/* For about that long, on a GPU. */
+static VkCommandBuffer dispatch_slowly(VkCommandBuffer commands, long seconds)
+{
+    bind_compute(commands, compute_pipeline("slow"), (uint32_t)seconds * 130000000);
+    vkCmdDispatch(commands, 1, 1, 1);
+    barrier(commands);
+    return commands;
+}
+
+void case_slow(long seconds)
+{
+    start();
+    VkCommandBuffer commands = record("long", ONCE);
+    dispatch(commands, compute_pipeline("before"));
+    dispatch(dispatch_slowly(commands, seconds), compute_pipeline("after"));
+    submit(seal(commands));
+}
+
 /* A GPU's driver takes only so much work, and then blocks until there is room. Behind a gate there
- * never would be, so a GPU is held up by a dispatch that ends by itself, after about a second. */
+ * never would be, so a GPU is held up by a dispatch that ends by itself. */
 static void submit_held_up(VkCommandBuffer commands, long times, bool gated)
 {
     VkSemaphore gate = gated || gpu.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU
                            ? create_gate()
                            : VK_NULL_HANDLE;
-    if (!gate) {
-        VkCommandBuffer slow = record("slow", ONCE);
-        bind_compute(slow, compute_pipeline("slow"), 130000000);
-        vkCmdDispatch(slow, 1, 1, 1);
-        barrier(slow);
-        submit(seal(slow));
-    }
+    if (!gate)
+        submit(seal(dispatch_slowly(record("long", ONCE), 1)));
     long accepted = 0;
     for (int64_t i = 0, began = now(); i < times; i++) {
         submit_batch(gpu.queue, gate, 1, &commands);
@@ -48,6 +61,7 @@ static void submit_held_up(VkCommandBuffer commands, long times, bool gated)
 void case_flood(long dispatches)
 {
     start();
+    create_gate(); /* for all that the layer knows, the work will wait behind it */
     VkCommandBuffer commands = record("flood", ONCE);
     bind_compute(commands, empty_pipeline("tiny"), 0);
     for (long i = 0; i < dispatches; i++)
@@ -62,7 +76,7 @@ void case_backlog(long submissions)
 {
     start();
     VkCommandBuffer commands = record_dispatch("backlog", SIMULTANEOUS, compute_pipeline("queued"));
-    submit_held_up(commands, submissions, submissions <= 200);
+    submit_held_up(commands, submissions, submissions <= 300);
 }
 
 void case_obey(long unused)
