@@ -12,6 +12,7 @@ import random
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 from statistics import median
@@ -27,8 +28,9 @@ ROUNDS = int(os.environ.get("ROUNDS", "20"))
 class Runner:
     def __init__(self, prefix: list[str], workload: list[str]) -> None:
         command = [*prefix, "sh", "-c", 'echo $$; exec "$@"', "sh", *workload]
+        self.errors = tempfile.NamedTemporaryFile()
         self.process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self.errors, text=True
         )
         self.ask()
 
@@ -49,7 +51,7 @@ class Runner:
         for line in self.process.stdout:
             if line[0].isdigit():
                 return [float(word) for word in line.split()]
-        raise RuntimeError(f"{self.process.args!r} ended")
+        raise RuntimeError(f"{self.process.args!r} ended: {Path(self.errors.name).read_text()}")
 
     def measure(self) -> list[float]:
         self.ask()

@@ -195,7 +195,7 @@ static bool found_idle(struct queue *queue, size_t from, int64_t quiet_since)
 {
     const struct launch *last = &queue->entries[queue->count - 1].launch;
     if (!queue->context->handle)
-        return true;
+        return !rules.faulted;
     if (last->time > quiet_since || rules.captures > 0 || rules.faulted)
         return false;
     if (!queue->handle)

@@ -45,12 +45,15 @@ static void submit_held_up(VkCommandBuffer commands, long times, bool gated)
     VkSemaphore gate = gated || gpu.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU
                            ? create_gate()
                            : VK_NULL_HANDLE;
-    if (!gate)
-        submit(seal(dispatch_slowly(record("long", ONCE), 1)));
+    struct frame slow = create_frame("long", gpu.pool);
+    if (!gate) {
+        dispatch_slowly(begin_frame(slow), 1);
+        submit_frame(slow);
+    }
     long accepted = 0;
-    for (int64_t i = 0, began = now(); i < times; i++) {
+    for (long i = 0; i < times; i++) {
         submit_batch(gpu.queue, gate, 1, &commands);
-        accepted += gate || now() - began < 500000000;
+        accepted += gate || vkGetFenceStatus(gpu.device, slow.done) == VK_NOT_READY;
     }
     report_number("accepted", accepted);
     usleep(300000);
