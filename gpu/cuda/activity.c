@@ -67,7 +67,7 @@ static size_t unreported;
 
 static int64_t flushed;
 static int64_t flushed_before;
-static size_t counts[2];   /* of the records read since each of those */
+static size_t counts[2];   /* of the records read since the last flush, and before it */
 static int64_t enabled_at; /* 0 while records are off */
 
 static struct buffer *take_spare(void)
@@ -247,7 +247,7 @@ void activity_flush(int64_t interval)
         return;
     flushed_before = flushed;
     flushed = clock_now();
-    counts[1] = counts[0];
+    counts[1] = counts[0] ? counts[0] : counts[1]; /* a pause does not shrink the buffers */
     counts[0] = 0;
     api.cuptiActivityFlushAll(0);
 }

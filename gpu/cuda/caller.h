@@ -60,7 +60,8 @@ struct caller {
     uint32_t blocked_in;
     uint32_t last_zone; /* the site of the latest call that was one */
     uint32_t random;
-    int64_t paid_until; /* for its samples so far, at the budget's pace */
+    int64_t debt;  /* the time that has yet to pay for its samples, at the budget's pace */
+    int64_t asked; /* when it last asked for one */
     uint16_t kinds[KINDS_KEPT];
 
     uint64_t first_ticks;

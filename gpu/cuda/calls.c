@@ -12,11 +12,23 @@
  */
 #define SAMPLES_SAVED 128
 
+/* A pause pays for only so many, or work that comes in bursts would bear the pauses' share too. */
+#define SAMPLES_A_PAUSE 4
+
 /* An asynchronous copy to pageable memory blocks. One that is only queued takes less than this. */
 #define BLOCKED_COPY (6 * MICROSECOND)
 #define BLOCKED_LAUNCH (30 * MICROSECOND)
 
 static _Atomic int64_t traced_time;
+
+/* By the thread's time since it last asked, or by the GPU's if that is more. */
+static void pay_for_samples(struct caller *self, const struct kind *kind, int64_t now, int64_t pace)
+{
+    int64_t running = (int64_t)RELAXED(kind->length) * RELAXED(kind->untimed);
+    self->debt =
+        larger(self->debt - larger(smaller(now - self->asked, SAMPLES_A_PAUSE * pace), running), 0);
+    self->asked = now;
+}
 
 void call_sample(struct call *call)
 {
@@ -26,13 +38,13 @@ void call_sample(struct call *call)
     bool unknown = !RELAXED(kind->sparsest) && RELAXED(kind->timed) < FIRST_SAMPLES;
     bool needed = unknown || launch->time - self->stream.sampled >= SAMPLE_INTERVAL;
     int64_t pace = RELAXED(rules.pace);
+    pay_for_samples(self, kind, launch->time, pace);
     self->random = self->random * 1664525 + 1013904223;
     SET_RELAXED(kind->draw, unknown ? 0 : self->random >> 23);
     SET_RELAXED(kind->untimed, 0);
-    if (!needed && pace && self->paid_until > launch->time + SAMPLES_SAVED * pace)
+    if (!needed && pace && self->debt > SAMPLES_SAVED * pace)
         return;
-    self->paid_until =
-        (self->paid_until > launch->time ? self->paid_until : launch->time) + (needed ? 0 : pace);
+    self->debt += needed ? 0 : pace;
     SET_RELAXED(kind->timed, RELAXED(kind->timed) + 1);
     self->stream.sampled = launch->time;
     launch->sample = timing_begin(launch->context, launch->handle, &launch->time);

@@ -26,7 +26,7 @@ struct kind {
     uint32_t registers;
     uint32_t shared;
     uint32_t results;
-    float length;
+    _Atomic float length;
     uint32_t node_count;
     const uint32_t *nodes; /* a graph's, as sites */
 };

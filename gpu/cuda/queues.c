@@ -124,7 +124,7 @@ static void learn(struct kind *kind, int64_t length)
     /* The first launch is often cold, so the second replaces it. */
     kind->results++;
     float weight = kind->results < 3 ? 1 : kind->results < 17 ? (float)kind->results - 1 : 16;
-    kind->length += ((float)length - kind->length) / weight;
+    kind->length = kind->length + ((float)length - kind->length) / weight;
 
     /* For the same reason, its samples thin out only gradually. */
     kind->sparsest = (uint32_t)smaller(1 + (int64_t)(TIME_A_SAMPLE / (kind->length + 1)),
@@ -169,6 +169,9 @@ static CUresult report_sampled(struct queue *queue, size_t from, size_t at)
     if (result)
         return result;
 
+    int64_t excess = measure.end - measure.start - expected_length(launch->kind);
+    if (launch->kind->results && excess > 0)
+        measure.end -= smaller(excess, measure.doubt);
     if (!measure.queued && !launch->bytes && measure.start - launch->time < 10 * latency)
         latency += (measure.start - launch->time - latency) / 16;
     report_inferred(queue, from, at, measure.reached, measure.queued && !entry->held);

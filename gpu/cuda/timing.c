@@ -6,6 +6,8 @@
  * where PAIR is the time between two events with nothing between them. PAIR is measured here, from
  * a third event in a context's first samples. The stream's wait is the length of the call, less
  * however late the stream came to the first event, which takes the GPU's clock in terms of ours.
+ * In a real program the first event is recorded with cold caches, and so takes longer than the
+ * second. About a third of the difference comes after the GPU has it, and adds to the wait.
  */
 #include "gpu/cuda/timing.h"
 
@@ -23,6 +25,11 @@
 #define COPY_SETUP 4000
 #define COPY_RETURN 9000
 
+#define LONGEST_LEAD 2000
+
+/* A thread that takes this long to record an event was interrupted. */
+#define INTERRUPTED 15000
+
 #define SHORTEST 500
 #define IDLE_LATENESS 3000
 #define QUEUED_LATENESS 15000
@@ -39,6 +46,7 @@ struct sample {
     int64_t asked;    /* before the first event was recorded */
     int64_t called;   /* after that */
     int64_t returned; /* after the launch */
+    int64_t recorded; /* after the second event */
     int64_t pending;  /* when it was last seen unfinished */
 };
 
@@ -130,8 +138,10 @@ bool timing_end(struct sample *sample, CUstream stream, bool launched, bool bloc
 {
     sample->returned = clock_now();
     sample->blocked = blocked;
-    for (int i = 1; launched && i < 2 + sample->paired; i++)
+    for (int i = 1; launched && i < 2 + sample->paired; i++) {
         sample->broken |= api.cuEventRecord(sample->events[i], stream) != CUDA_SUCCESS;
+        sample->recorded = i == 1 ? clock_now() : sample->recorded;
+    }
     return launched && !sample->broken;
 }
 
@@ -196,19 +206,25 @@ CUresult timing_read(struct context *context, struct sample *sample, bool copy,
 
     measure->reached = place(timing, sample, elapsed, clock_now());
     int64_t late = larger(measure->reached - sample->called - REACTION, 0);
-    int64_t waited = sample->returned - sample->called - late;
+    int64_t first = sample->called - sample->asked;
+    int64_t second = sample->recorded - sample->returned;
+    int64_t lead = smaller(larger(first - second, 0) / 3, LONGEST_LEAD);
+    int64_t waited = lead + sample->returned - sample->called - late;
     waited = larger(copy || sample->blocked ? smaller(waited, COPY_SETUP) : waited,
                     (int64_t)((double)timing->pair * DISPATCH_PAIRS));
     int64_t after = timing->pair / 2 + (sample->blocked ? COPY_RETURN : 0);
     measure->queued = late > QUEUED_LATENESS;
+    measure->doubt = measure->queued
+                         ? 0
+                         : (first > INTERRUPTED ? first : 0) + (second > INTERRUPTED ? second : 0);
     int64_t shortest = sample->blocked ? timing->pair : SHORTEST;
     measure->end = measure->reached + larger(elapsed - after, shortest);
     if (sample->blocked) /* other threads' work may have come before the second event */
         measure->end = smaller(measure->end, larger(sample->returned, measure->reached + shortest));
     measure->start = smaller(measure->reached + waited + timing->pair / 2, measure->end - shortest);
 
-    /* The second event costs about what the first did. A longer call was blocked. */
-    int64_t paid = 2 * smaller(sample->called - sample->asked, 10 * MICROSECOND);
+    /* The rest of a sample costs about what the first event did. A longer call was blocked. */
+    int64_t paid = 2 * smaller(first, 10 * MICROSECOND);
     cost += (paid - cost) / 64;
     spent += paid;
     return CUDA_SUCCESS;

@@ -21,7 +21,8 @@ struct measure {
     int64_t reached; /* when the stream came to this launch */
     int64_t start;
     int64_t end;
-    bool queued; /* it had to wait for earlier work */
+    int64_t doubt; /* how much earlier it may have ended, if its thread was interrupted */
+    bool queued;   /* it had to wait for earlier work */
 };
 
 /* For the collector, with the context current. Never waits: CUDA_ERROR_NOT_READY means later. */

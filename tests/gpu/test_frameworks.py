@@ -23,7 +23,7 @@ class Frameworks(GpuTest):
     @needs("torch")
     def test_pytorch_and_triton_agree_with_torch_profiler(self):
         theirs = json.loads(subprocess.run([*FRAMEWORKS, "profiled"], capture_output=True, check=True).stdout)
-        for mode, tolerance in ("full", 0.02), ("light", 0.15):
+        for mode, tolerance in ("full", 0.02), ("light", 0.1):
             report = self.record(*FRAMEWORKS, "train", settings=[f"gpu={mode}"])
             count, total = kernels(report)
             print(f"{mode}: {count} kernels, {total / theirs['total_ns']:.3f} of torch.profiler's time", end=" ")
