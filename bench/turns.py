@@ -86,7 +86,7 @@ def own_ways(zonetop: str, scratch: str) -> dict[str, list[str]]:
 
 def shown(runner: Runner, log: Path) -> float:
     """The overhead that zonetop itself gives while the workload runs without a break."""
-    runner.work(0.3)
+    runner.work(2)  # the model judges a workload by whole seconds
     before = len(log.read_text().splitlines())
     runner.work(0.7)
     lines = map(json.loads, log.read_text().splitlines()[before:-1])
