@@ -26,7 +26,7 @@ OWN_FLAGS := -std=gnu11 -I. -Ilibclient/include $(DEFINES) $(WARNINGS) -pthread
 # Packing neighbouring fields into vectors stalls the hot loops on store forwarding.
 OWN_FLAGS += -fno-tree-slp-vectorize
 
-VIEWER_PACKAGES := glib-2.0 jansson ncursesw
+VIEWER_PACKAGES := glib-2.0 jansson libdw ncursesw
 VIEWER_FLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I $(VIEWER_PACKAGES) 2>/dev/null || :))
 VIEWER_LIBS = $(shell $(PKG_CONFIG) --libs $(VIEWER_PACKAGES)) -liberty -lm -ldl -pthread
 
@@ -41,7 +41,7 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
 # The client has only the publisher's half of the transport.
 VIEWER_TRANSPORT := transport/arguments.c transport/decoder.c transport/link.c
-CLIENT_CORE := $(filter-out libclient/load.c libclient/publisher/main.c $(VIEWER_TRANSPORT), \
+CLIENT_CORE := $(filter-out libclient/load.c libclient/threads.c libclient/publisher/main.c $(VIEWER_TRANSPORT), \
 	$(wildcard libclient/*.c libclient/publisher/*.c transport/*.c))
 CLIENT_OBJECTS := $(call objects,$(CLIENT_CORE) libclient/load.c)
 TRACE_OBJECTS := $(call objects,$(wildcard trace/*.c) $(filter-out transport/server.c,$(wildcard transport/*.c)))
@@ -53,6 +53,7 @@ COMMAND := $(BUILD)/bin/zonetop
 SHARED := $(BUILD)/lib/$(SONAME)
 STATIC := $(BUILD)/lib/libzonetop.a
 PUBLISHER := $(BUILD)/lib/zonetop/zonetop-publisher
+WRAPPERS := $(patsubst libclient/wrappers/%.c,$(BUILD)/lib/zonetop/libzonetop-%.so,$(wildcard libclient/wrappers/*.c))
 CUDA_MODULE := $(if $(CUPTI_HEADER),$(BUILD)/lib/zonetop/libzonetop-cuda.so)
 VULKAN_MODULE := $(if $(HAS_VULKAN),$(BUILD)/lib/zonetop/libzonetop-vulkan.so)
 MANIFEST := zonetop/vulkan/implicit_layer.d/zonetop.json
@@ -74,7 +75,7 @@ ifndef CUPTI_HEADER
 	@echo "Built without CUDA tracing: there is no cupti.h under CUDA_HOME ($(CUDA_HOME))."
 endif
 
-client: $(SHARED) $(STATIC) $(PUBLISHER)
+client: $(SHARED) $(STATIC) $(PUBLISHER) $(WRAPPERS)
 
 help:
 	@echo "make            build into $(BUILD)/"
@@ -107,10 +108,11 @@ $(COMMAND): $(TUI_OBJECTS) $(TRACE_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(VIEWER_LIBS) -o $@
 
-$(SHARED): $(CLIENT_OBJECTS) libclient/libzonetop.map
+# Only the shared library is ever preloaded, which is when it needs to wrap pthread_create.
+$(SHARED): $(CLIENT_OBJECTS) $(call objects,libclient/threads.c) libclient/libzonetop.map
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME),-z,nodelete,-z,now \
-		-Wl,--version-script,libclient/libzonetop.map $(CLIENT_OBJECTS) -ldl -pthread -o $@
+		-Wl,--version-script,libclient/libzonetop.map $(filter %.o,$^) -ldl -pthread -o $@
 	ln -sf $(SONAME) $(@D)/libzonetop.so
 
 # One object, so that the constructor is always linked and internal names stay internal.
@@ -129,6 +131,10 @@ $(BUILD)/lib/zonetop/libzonetop-vulkan.so: $(VULKAN_OBJECTS) | $(BUILD)/lib/$(MA
 $(BUILD)/lib/zonetop/libzonetop-%.so:
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,nodelete,-z,now,-z,defs $^ -ldl -pthread -o $@
+
+$(WRAPPERS): $(BUILD)/lib/zonetop/libzonetop-%.so: $(BUILD)/obj/libclient/wrappers/%.o $(SHARED)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,now,-z,defs,-rpath,'$$ORIGIN/..' $^ -lm -ldl -pthread -o $@
 
 $(BUILD)/lib/$(MANIFEST): gpu/vulkan/zonetop.json
 	install -D -m 644 $< $@
@@ -158,5 +164,5 @@ test:
 clean:
 	rm -rf $(BUILD)
 
-include tests/vulkan/vulkan.mk tests/tests.mk bench/bench.mk packaging/packaging.mk
+include tests/vulkan/vulkan.mk tests/tests.mk bench/bench.mk packaging/packaging.mk compat/compat.mk python/python.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

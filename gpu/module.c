@@ -41,6 +41,13 @@ void module_plot(const char *name, double value)
     backend->record(RECORD_PLOT, field, PLOT_FIELDS, NULL, 0);
 }
 
+uint32_t module_pool(uint32_t device)
+{
+    char name[16];
+    snprintf(name, sizeof name, "GPU%u", device);
+    return backend->site(SITE_POOL, name, "", 0);
+}
+
 bool module_start_thread(pthread_t *thread, void *(*run)(void *))
 {
     sigset_t all;

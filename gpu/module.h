@@ -34,6 +34,9 @@ __attribute__((format(printf, 1, 2))) void module_notice(const char *format, ...
 
 void module_plot(const char *name, double value);
 
+/* The pool of memory of the GPU with that index. */
+uint32_t module_pool(uint32_t device);
+
 /* Says that a wait showed the work submitted `before` to have finished, so that it is not taken for
  * unfinished if the process ends before it is reported. `queue` 0 is all of the device's. */
 static inline void module_tell_done(uint32_t device_site, uint64_t queue, int64_t before)

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <string.h>
 
+#include "libclient/allocations.h"
 #include "libclient/mapping.h"
 #include "libclient/nvtx.h"
 #include "libclient/process.h"
@@ -78,6 +79,8 @@ static const struct backend own = {.version = VERSION,
                                    .value = zt_value,
                                    .record = records_write,
                                    .current = current,
+                                   .allocated = allocations_add,
+                                   .freed = allocations_remove,
                                    .count = count,
                                    .lose = lose,
                                    .settings = settings,

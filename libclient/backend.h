@@ -62,6 +62,10 @@ struct backend {
     /* Gives the calling thread a track, and returns where its pointer to that is kept. */
     struct zt_track *const *(*current)(void);
 
+    /* As in allocations.h. */
+    void (*allocated)(uint32_t pool, uint64_t address, uint64_t size, uint32_t own_zones);
+    void (*freed)(uint32_t pool, uint64_t address);
+
     /* Adds calls that have no record. */
     void (*count)(uint32_t site, uint64_t calls);
     void (*lose)(uint64_t events);

@@ -151,6 +151,11 @@ void *mapping_allocate(size_t size)
     return memory;
 }
 
+void *mapping_allocate_spare(size_t size)
+{
+    return allocate(size, NEED_SPARE);
+}
+
 struct zt_block *mapping_take_block(enum need need)
 {
     struct zt_block *block = mapping.spare_blocks;
@@ -187,7 +192,7 @@ static bool measure_room(int folder)
 }
 
 /* Maps the start of a file, and holds a lock on it for as long as that stays mapped. */
-static void *map_locked(int folder, const char *name, int flags, enum lock lock, size_t size)
+static void *map_locked(int folder, const char *name, int flags, enum file_lock lock, size_t size)
 {
     int file = openat(folder, name, O_RDWR | O_CLOEXEC | flags, 0600);
     if (file < 0)

@@ -37,6 +37,7 @@ void mapping_drop_heirloom(void);
 
 /* Zeroed memory that no access can fault on, or NULL. */
 void *mapping_allocate(size_t size);
+void *mapping_allocate_spare(size_t size); /* for what the process can do without */
 struct zt_block *mapping_take_block(enum need need);
 void mapping_return_block(struct zt_block *block);
 

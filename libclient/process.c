@@ -11,6 +11,7 @@
 
 #include "libclient/mapping.h"
 #include "libclient/publisher/thread.h"
+#include "libclient/sampling.h"
 #include "libclient/sites.h"
 #include "libclient/ticks.h"
 #include "libclient/track.h"
@@ -47,18 +48,27 @@ void process_unlock(const struct process_guard *guard)
 /*
  * The lock is not held across a fork: a thread that waits for it may hold something that another
  * fork handler needs. So the child takes over only the names, which are consistent at every step.
- * It makes a mapping of its own only if it records, so that fork and exec stay as cheap.
+ * It makes a mapping of its own only if it records or is to be sampled, so that fork and exec stay
+ * as cheap.
  */
 static void after_fork_in_child(void)
 {
     int error = errno;
     lock = (pthread_mutex_t)PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
-    if (mapping.header && mapping.header->card.magic)
-        origin.settings = mapping.header->lasting;
+    const struct header *parent = mapping.header;
+    if (parent && parent->card.magic)
+        origin.settings = parent->lasting;
+    bool sampled = parent && origin.job && parent->setting[SETTING_SAMPLE_HZ] &&
+                   (parent->card.watched || parent->sampling.python.minor);
     track_after_fork();
     sites_after_fork();
     mapping_abandon();
     thread_after_fork_in_child();
+    struct process_guard guard;
+    if (sampled && process_lock(&guard)) {
+        process_join();
+        process_unlock(&guard);
+    }
     errno = error;
 }
 
@@ -129,6 +139,7 @@ static void fill_header(struct header *header, bool watched)
     header->lasting = origin.settings;
     for (int id = 0; id < SETTING_COUNT; id++)
         header->setting[id] = origin.settings.value[id];
+    sampling_join();
     atomic_store_explicit(&card->magic, CARD_MAGIC, memory_order_release);
 }
 

@@ -11,12 +11,6 @@
 
 #define CUT_MARK "..."
 
-static struct track *watched_track(void)
-{
-    struct track *track = track_get_or_count_loss();
-    return track && ZT_LOAD_(track->hot.watched) ? track : NULL;
-}
-
 /* Returns where the fields go, with the text after them. */
 static inline uint64_t *record_claim(struct track *track, uint32_t kind, size_t fields,
                                      size_t length)
@@ -48,6 +42,23 @@ static inline void write_fields(struct track *track, uint32_t kind, const uint64
     write_record(track, kind, field, fields, NULL, 0);
 }
 
+static void mark_cut(char *text)
+{
+    memcpy(text + TEXT_LIMIT - strlen(CUT_MARK), CUT_MARK, sizeof CUT_MARK);
+}
+
+static inline void write_plain(struct track *track, uint32_t kind, const char *text, size_t whole)
+{
+    size_t length = whole < TEXT_LIMIT ? whole : TEXT_LIMIT;
+    char *copy = (char *)record_claim(track, kind, 0, length);
+    if (!copy)
+        return;
+    memcpy(copy, text, length);
+    if (whole > length)
+        mark_cut(copy);
+    ring_commit(track, record_words(0, length), TAG_RECORD + kind);
+}
+
 /* Long text is formatted a second time, straight into the ring: the thread's stack may be small. */
 __attribute__((format(printf, 3, 0))) static void write_text(struct track *track, uint32_t kind,
                                                              const char *format, va_list arguments)
@@ -66,7 +77,7 @@ __attribute__((format(printf, 3, 0))) static void write_text(struct track *track
         else
             vsnprintf(text, length + 1, format, again);
         if (needed > TEXT_LIMIT)
-            memcpy(text + length - strlen(CUT_MARK), CUT_MARK, sizeof CUT_MARK);
+            mark_cut(text);
         ring_commit(track, record_words(0, length), TAG_RECORD + kind);
     }
     va_end(again);
@@ -77,7 +88,7 @@ __attribute__((format(printf, 3, 0))) static void write_text(struct track *track
 static struct track *annotated_track(void)
 {
     struct zt_track *hot = zt_current;
-    return hot->depth && hot->known == hot->depth ? watched_track() : NULL;
+    return hot->depth && hot->known == hot->depth ? track_watched() : NULL;
 }
 
 void zt_text(const char *format, ...)
@@ -91,6 +102,20 @@ void zt_text(const char *format, ...)
     va_end(arguments);
 }
 
+void zt_plain_text(const char *text, size_t length)
+{
+    struct track *track = annotated_track();
+    if (track && text)
+        write_plain(track, RECORD_ZONE_TEXT, text, length);
+}
+
+void zt_plain_message(const char *text, size_t length)
+{
+    struct track *track = track_watched();
+    if (track && text)
+        write_plain(track, RECORD_MESSAGE, text, length);
+}
+
 void zt_value(double value)
 {
     struct track *track = annotated_track();
@@ -101,7 +126,7 @@ void zt_value(double value)
 
 void zt_message(const char *format, ...)
 {
-    struct track *track = watched_track();
+    struct track *track = track_watched();
     if (!track || !format)
         return;
     va_list arguments;
@@ -112,7 +137,7 @@ void zt_message(const char *format, ...)
 
 void zt_plot(struct zt_site *site, const char *name, int constant, double value)
 {
-    struct track *track = watched_track();
+    struct track *track = track_watched();
     if (!track)
         return;
     uint64_t field[PLOT_FIELDS] = {[PLOT_SITE] = sites_resolve(SITE_PLOT, site, name, constant),
@@ -123,7 +148,7 @@ void zt_plot(struct zt_site *site, const char *name, int constant, double value)
 /* A frame carries its own length, so it is right even if the mark before it was never seen. */
 void zt_frame(struct zt_site *site, const char *name, int constant)
 {
-    struct track *track = watched_track();
+    struct track *track = track_watched();
     uint32_t id = sites_resolve(SITE_FRAME, site, name, constant);
     int64_t now = clock_now();
     int64_t before = atomic_exchange_explicit(sites_last_mark(id), now, memory_order_relaxed);
@@ -136,7 +161,7 @@ void zt_frame(struct zt_site *site, const char *name, int constant)
 void records_write(enum record_kind kind, const uint64_t *field, size_t fields, const void *text,
                    size_t length)
 {
-    struct track *track = watched_track();
+    struct track *track = track_watched();
     if (track)
         write_record(track, kind, field, fields, text, length);
 }

@@ -171,5 +171,6 @@ bool ring_make_room(struct track *track, size_t words, enum rank rank)
     /* Zones may not use, inline, a block that only a frame was entitled to. */
     bool open = track->counter && backlog(track) <= allowance(RANK_TIMING);
     track->hot.word_limit = open ? RING_WORD_LIMIT : 0;
+    track->detail_limit = backlog(track) <= allowance(RANK_DETAIL) ? RING_WORD_LIMIT : 0;
     return true;
 }

@@ -13,7 +13,8 @@ bool ring_make_room(struct track *track, size_t words, enum rank rank);
 /* Where to write the next `words` words. NULL if there is no room, which is counted as a loss. */
 static inline uint64_t *ring_claim(struct track *track, size_t words, enum rank rank)
 {
-    bool fits = track->hot.block->used + words <= track->hot.word_limit && rank != RANK_DETAIL;
+    uint64_t end = track->hot.block->used + words;
+    bool fits = end <= track->hot.word_limit && (rank != RANK_DETAIL || end <= track->detail_limit);
     if (!fits && !ring_make_room(track, words, rank))
         return NULL;
     return track->hot.block->words + track->hot.block->used;

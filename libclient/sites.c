@@ -140,6 +140,15 @@ uint32_t sites_find(enum site_kind kind, const char *name, const char *file, uin
     return id;
 }
 
+uint32_t sites_resolve_place(struct zt_site *site, const char *pool, bool constant)
+{
+    uint32_t both = sites_find(SITE_POOL, pool, site->file, site->line) << 16 |
+                    sites_find(SITE_POOL, pool, "", 0);
+    if (constant)
+        ZT_STORE_(site->id, both);
+    return both;
+}
+
 _Atomic int64_t *sites_last_mark(uint32_t id)
 {
     static _Atomic int64_t other;

@@ -19,13 +19,16 @@ static inline uint32_t sites_resolve(enum site_kind kind, struct zt_site *site, 
     uint32_t id = ZT_LOAD_(site->id);
     if (id != ZT_UNREGISTERED_)
         return id;
-    /* A series of frames or points is one series wherever it is added to. */
+    /* A series of frames or points, a pool or a lock is the same wherever it is named. */
     id = kind == SITE_ZONE ? sites_find(kind, name, site->file, site->line)
                            : sites_find(kind, name, "", 0);
     if (constant)
         ZT_STORE_(site->id, id);
     return id;
 }
+
+/* The same for a place that allocates. Returns its site, above 16 bits of the pool's. */
+uint32_t sites_resolve_place(struct zt_site *site, const char *pool, bool constant);
 
 /* When a frame site was last marked. Valid for any id that sites_find() returned. */
 _Atomic int64_t *sites_last_mark(uint32_t id);

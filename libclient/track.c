@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -20,14 +21,22 @@ __thread struct zt_track *zt_current = &track_none;
 static pthread_key_t thread_end;
 static struct track *idle_tracks;
 
+/* A fiber has a track of its own, by the site of its name, which one thread at a time borrows. */
+#define FIBER_LIMIT 4096
+static struct track *_Atomic *fibers;
+static uint32_t fiber_count;
+
 static void release(void *data)
 {
     struct track *track = data;
     struct process_guard guard;
-    if (&track->hot != zt_current || !process_lock(&guard))
+    if (!process_lock(&guard))
         return;
+    zt_current = &track->hot;
     zt_end((zt_zone){0});
     track->push_count = 0;
+    if (track->locks)
+        track->locks->hold_count = track->locks->wait.address = 0;
     zt_current = &track_none;
     track->next_idle = idle_tracks;
     idle_tracks = track;
@@ -42,7 +51,10 @@ bool track_configure(void)
 void track_after_fork(void)
 {
     zt_current = &track_none;
+    pthread_setspecific(thread_end, NULL);
     idle_tracks = NULL;
+    fibers = NULL;
+    fiber_count = 0;
 }
 
 static struct track *create(void)
@@ -84,6 +96,7 @@ struct track *track_acquire(void)
     }
     if (track) {
         idle_tracks = track->next_idle;
+        track->named = false;
         track->label = (struct thread_label){.tid = (uint64_t)syscall(SYS_gettid), .name = "main"};
         if (track->label.tid != (uint64_t)mapping.header->card.pid)
             prctl(PR_GET_NAME, track->label.name);
@@ -126,11 +139,55 @@ uint32_t track_reach(struct track *track, uint32_t id)
     return id;
 }
 
+static struct track *create_fiber(uint32_t site)
+{
+    struct process_guard guard;
+    if (fiber_count == FIBER_LIMIT || !process_lock(&guard))
+        return NULL;
+    void *table = fibers ? fibers
+                         : mmap(NULL, SITE_LIMIT * sizeof *fibers, PROT_READ | PROT_WRITE,
+                                MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    struct track *track = NULL;
+    if (table != MAP_FAILED) {
+        fibers = table;
+        if (!(track = fibers[site]) && (track = create())) {
+            strncpy(track->label.name, sites_name(site), THREAD_NAME_SIZE - 1);
+            track->label.tid = TID_FIBERS + site;
+            track->named = true;
+            fibers[site] = track;
+            fiber_count++;
+        }
+    }
+    process_unlock(&guard);
+    return track;
+}
+
+/* Past the limits, a fiber's zones are its thread's. */
+void zt_fiber_enter(const char *name)
+{
+    if (!track_get())
+        return;
+    uint32_t site = sites_find(SITE_LABEL, name, "", 0);
+    struct track *track = fibers ? fibers[site] : NULL;
+    if (track || (site != SITE_OTHER && (track = create_fiber(site))))
+        zt_current = &track->hot;
+    else
+        zt_fiber_leave();
+}
+
+void zt_fiber_leave(void)
+{
+    struct track *own = zt_current == &track_none ? NULL : pthread_getspecific(thread_end);
+    if (own)
+        zt_current = &own->hot;
+}
+
 void zt_thread(const char *name)
 {
     struct track *track = track_get();
     if (!track || !name || strncmp(track->label.name, name, THREAD_NAME_SIZE - 1) == 0)
         return;
     strncpy(track->label.name, name, THREAD_NAME_SIZE - 1);
+    track->named = true;
     relabel(track);
 }

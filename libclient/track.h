@@ -22,6 +22,15 @@ static inline struct track *track_get(void)
 /* The same for a thread that has an event to record. Without a track, that is counted as lost. */
 struct track *track_get_or_count_loss(void);
 
+/* The same, but NULL unless somebody is watching. */
+static inline struct track *track_watched(void)
+{
+    if (ZT_LIKELY_(ZT_LOAD_(zt_current->watched)))
+        return (struct track *)zt_current;
+    struct track *track = zt_current == &track_none ? track_get_or_count_loss() : NULL;
+    return track && ZT_LOAD_(track->hot.watched) ? track : NULL;
+}
+
 /* Makes sure that the site has a slot. Returns the id to count under: `id`, or SITE_OTHER. */
 uint32_t track_reach(struct track *track, uint32_t id);
 

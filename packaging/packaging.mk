@@ -10,7 +10,7 @@ PC_RPATH := $(if $(filter /usr,$(PREFIX)),,-Wl,-rpath,$${libdir})
 
 install: all
 	install -D -t '$(DESTDIR)$(BINDIR)' $(COMMAND)
-	install -D -t '$(DESTDIR)$(LIBDIR)/zonetop' $(PUBLISHER) $(CUDA_MODULE) $(VULKAN_MODULE)
+	install -D -t '$(DESTDIR)$(LIBDIR)/zonetop' $(PUBLISHER) $(WRAPPERS) $(CUDA_MODULE) $(VULKAN_MODULE)
 	$(if $(HAS_VULKAN),install -D -m 644 $(BUILD)/lib/$(MANIFEST) '$(DESTDIR)$(LIBDIR)/$(MANIFEST)')
 	install -m 644 -t '$(DESTDIR)$(LIBDIR)' $(SHARED) $(STATIC)
 	ln -sf $(SONAME) '$(DESTDIR)$(LIBDIR)/libzonetop.so'

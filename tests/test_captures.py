@@ -204,7 +204,7 @@ def test_a_very_long_kernel_name_is_demangled():
 def test_new_names_past_the_memory_cap_count_as_other():
     record("sh", "-c", f"for i in 1 2; do {EVENTS} many_names 50000; done")
     batches = [fmt.chunk(kind, body) for _, kind, body in fmt.chunks(Path("a.zt").read_bytes()) if kind == fmt.BATCH]
-    done = zonetop("report", "--format=json", "--memory=32M", save(fmt.capture(*batches)))
+    done = zonetop("report", "--format=json", "--max-memory=32M", save(fmt.capture(*batches)))
     found = counts(json.loads(done.stdout))
     assert sum(found.values()) == 100_000 and found["(other)"] > 0 and "memory cap" in done.stderr
 

@@ -140,7 +140,7 @@ def test_a_stalled_pipe_does_not_hold_up_the_end(start):
 
 def test_a_large_interval_gets_through_a_pipe():
     job = f"for i in 1 2; do {EVENTS} many_names 50000; done"
-    assert len(jsonl("-d", 600, "--only=zone", "--memory=1G", "sh", "-c", job)) == 100_000
+    assert len(jsonl("-d", 600, "--only=zone", "--max-memory=1G", "sh", "-c", job)) == 100_000
 
 
 def test_a_full_disk_ends_only_the_watching():
@@ -238,7 +238,7 @@ def test_overlong_text_is_cut_at_the_limit():
         (["--format=xml"], "'xml'"),
         (["--only=zones"], "'zones'"),
         (["--format=csv", "--only=zone,gpu"], "one record type"),
-        (["--memory=1M"], "32M"),
+        (["--max-memory=1M"], "32M"),
         (["run"], "more arguments"),
         (["record", "--", "true"], "-o FILE"),
         (["ls", "x"], "'x'"),

@@ -71,7 +71,7 @@ check: all $(UNIT_TESTS) $(TEST_PROGRAMS) $(CUDA_TESTS) $(STAND_INS) $(if $(GLSL
 check-gpu: all $(GPU_PROGRAMS)
 	ZONETOP_ROOT=$(abspath $(BUILD)) python3 -m unittest discover -v -s tests/gpu $(UNITTEST_FLAGS)
 
-sources = $(shell find bench examples gpu libclient tests trace transport tui -name $(1))
+sources = $(shell find bench compat examples gpu libclient python tests trace transport tui -name $(1))
 TIDY_SOURCES = $(filter-out tests/gpu/nvml_layout.c $(if $(CUPTI_HEADER),,gpu/cuda/% bench/nvtx.c $(CUDA_TEST_SOURCES)), \
 	$(call sources,'*.c'))
 

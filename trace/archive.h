@@ -31,6 +31,11 @@ struct sizes {
     uint32_t queues;
     uint32_t devices;
     uint32_t boards;
+    uint32_t units;
+    uint32_t spots;
+    uint32_t nodes;
+    uint32_t threads;
+    uint32_t locks;
 };
 
 static inline bool index_or_none(uint32_t index, uint32_t size)

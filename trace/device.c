@@ -93,11 +93,13 @@ static void pass_idle(struct pass *pass, enum topic topic, uint64_t tid, int64_t
     }
     if (topic == TOPIC_SYNC && device->is.blocked_in != NO_NAME && device->is.time < limit)
         add(pass, topic, pass->lane, device->is.blocked_in, limit);
-    while (device->is.time < limit) {
+    struct doings *doings = pass->lane == NONE || device->is.time >= limit
+                                ? &(struct doings){0}
+                                : &trace_lane(pass->trace, pass->lane)->doings;
+    for (int64_t since = device->is.time; device->is.time < limit;) {
         int64_t until = limit;
-        uint32_t name = pass->lane == NONE ? NO_NAME
-                                           : doings_at(&trace_lane(pass->trace, pass->lane)->doings,
-                                                       device->is.time, &until);
+        uint32_t name = doings_at(doings, device->is.time, &until);
+        name = name != NO_NAME ? name : doings_function_at(doings, since, device->is.time, &until);
         add(pass, topic, pass->lane, name, until);
     }
 }

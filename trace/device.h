@@ -1,7 +1,8 @@
 /*
  * What one process's GPU did with its time, whatever the back end. It is busy while any of its
  * queues runs something. An idle gap is put down to the thread that launched the work that ended
- * it, to the zones that the thread was in meanwhile, and to one of these causes:
+ * it, to the zones that the thread was in meanwhile or else the functions that it was sampled in,
+ * and to one of these causes:
  *
  * - input: the thread launched nothing for over half a millisecond.
  * - sync: a shorter gap that a wait for the GPU led to, which goes to the zone that waited. A wait

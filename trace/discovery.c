@@ -131,7 +131,7 @@ static void detach(void *unused)
     setsid();
 }
 
-char *discovery_start_publisher(const struct discovery *discovery, uint64_t job)
+char *discovery_start_publisher(const struct discovery *discovery, uint64_t job, pid_t *pid)
 {
     char id[20];
     g_snprintf(id, sizeof id, "%" PRIx64, job);
@@ -145,7 +145,7 @@ char *discovery_start_publisher(const struct discovery *discovery, uint64_t job)
     prctl(PR_SET_CHILD_SUBREAPER, 0);
     bool started = g_spawn_async("/", arguments, environment,
                                  G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL, detach,
-                                 NULL, NULL, &error);
+                                 NULL, pid, &error);
     prctl(PR_SET_CHILD_SUBREAPER, reaper);
     if (started)
         return NULL;
@@ -191,5 +191,5 @@ char *discovery_summon(const struct discovery *discovery, const struct card *car
         return g_strdup_printf(
             "cannot read %s (pid %d): it uses libzonetop %s, and this is zonetop " VERSION,
             card->name, card->pid, card->version);
-    return discovery_start_publisher(discovery, card->job);
+    return discovery_start_publisher(discovery, card->job, NULL);
 }

@@ -33,7 +33,7 @@ bool discovery_matches(const struct card *card, const char *target);
 char *discovery_check_target(struct discovery *discovery, const char *target);
 
 /* Starts a publisher process that belongs to no one. Returns NULL, or the reason for failure. */
-char *discovery_start_publisher(const struct discovery *discovery, uint64_t job);
+char *discovery_start_publisher(const struct discovery *discovery, uint64_t job, pid_t *pid);
 
 /* How long to wait for a summoned publisher before insisting, and before giving up. */
 #define INSIST_AFTER (400 * MILLISECOND)

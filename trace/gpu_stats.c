@@ -24,13 +24,6 @@ static const char *const topic_phrases[TOPIC_STALL] = {[TOPIC_COMPUTE] = "the GP
                                                        [TOPIC_QUEUED] =
                                                            "queued work that could not start"};
 
-/* Takes `text`. */
-static const char *keep(struct stats *stats, char *text)
-{
-    g_ptr_array_add(stats->texts, text);
-    return text;
-}
-
 char *gpu_stats_extent(uint64_t extent)
 {
     return g_strdup_printf("%ux%ux%u", gpu_extent_axis(extent, 0), gpu_extent_axis(extent, 1),
@@ -73,8 +66,8 @@ void gpu_stats_describe(struct stats *stats, struct row *row)
                  : sums->gpu   ? "copy"
                  : sums->timed ? "compute"
                                : NULL,
-        .grid = shape->grid ? keep(stats, gpu_stats_extent(shape->grid)) : NULL,
-        .block = shape->block ? keep(stats, gpu_stats_extent(shape->block)) : NULL,
+        .grid = shape->grid ? stats_keep(stats, gpu_stats_extent(shape->grid)) : NULL,
+        .block = shape->block ? stats_keep(stats, gpu_stats_extent(shape->block)) : NULL,
         .registers = known(shape->registers, 1),
         .shared = shape->grid ? (double)shape->shared : NAN,
         .occupancy = known(shape->occupancy, 1e-6),
@@ -145,8 +138,8 @@ static char *write_verdict(const struct verdict_row *row, enum topic bound,
         g_string_append_printf(text,
                                bound == TOPIC_SYNC ? ", %s%.0f%% because %s waits in %s"
                                                    : ", %s%.0f%% while %s was in %s",
-                               mark, 100 * worst->share, worst->thread,
-                               *worst->zone ? worst->zone : "no zone");
+                               worst->estimated ? "~" : mark, 100 * worst->share, worst->thread,
+                               *worst->where ? worst->where : "no zone");
     if (row->warm_up > fmax(row->covered / 20, SECOND / 10.0))
         g_string_append_printf(text, " (besides %.1f s of warm-up)", row->warm_up / SECOND);
     return g_string_free(text, false);
@@ -172,7 +165,7 @@ static void add_verdict(struct stats *stats, const struct trace *trace, uint32_t
     }
     if (!row.covered)
         return;
-    row.name = keep(stats, g_strdup_printf("GPU%u", name->is.line));
+    row.name = stats_keep(stats, g_strdup_printf("GPU%u", name->is.line));
     for (enum topic topic = 0; topic < TOPIC_STALL; topic++)
         *(topic < FIRST_IDLE_TOPIC ? &row.busy : &row.idle) += row.shares[topic] /= row.covered;
 
@@ -186,6 +179,8 @@ static void add_verdict(struct stats *stats, const struct trace *trace, uint32_t
         if (share->topic < FIRST_IDLE_TOPIC || share->topic >= TOPIC_STALL ||
             share->subject != index)
             continue;
+        const struct name *doing = share->name == NO_NAME ? NULL : trace_name(trace, share->name);
+        bool sampled = doing && doing->is.kind == SITE_FUNCTION;
         struct idle_row idle = {
             .process = row.process,
             .index = index,
@@ -193,16 +188,18 @@ static void add_verdict(struct stats *stats, const struct trace *trace, uint32_t
             .cause = topic_words[share->topic],
             .thread = share->part == NONE
                           ? ""
-                          : keep(stats, g_strdup(trace_lane(trace, share->part)->name)),
-            .zone = share->name == NO_NAME ? "" : trace_name(trace, share->name)->text,
+                          : stats_keep(stats, g_strdup(trace_lane(trace, share->part)->name)),
+            .zone = doing && !sampled ? doing->text : "",
+            .function = sampled ? doing->text : "",
+            .where = doing ? stats_keep(stats, name_brief(doing)) : "",
             .time = share->value,
             .share = share->value / row.covered,
-            .estimated = share->estimated};
+            .estimated = share->estimated || sampled};
         g_array_append_val(stats->idles, idle);
         worst = !worst.name && share->topic == bound ? idle : worst;
     }
     row.bound = topic_words[bound];
-    row.verdict = keep(stats, write_verdict(&row, bound, worst.name ? &worst : NULL));
+    row.verdict = stats_keep(stats, write_verdict(&row, bound, worst.name ? &worst : NULL));
     g_array_append_val(stats->verdicts, row);
 }
 
@@ -316,9 +313,9 @@ static void add_board(struct stats *stats, const struct board *board, bool whole
         [DEVICE_SM_ACTIVE] = 1e-6,   [DEVICE_SM_OCCUPANCY] = 1e-6, [DEVICE_TENSOR_ACTIVE] = 1e-6,
         [DEVICE_DRAM_ACTIVE] = 1e-6};
     struct board_row row = {.board = board,
-                            .name = keep(stats, g_strdup(board->name)),
+                            .name = stats_keep(stats, g_strdup(board->name)),
                             .uuid = board->uuid,
-                            .users = keep(stats, user_words(board)),
+                            .users = stats_keep(stats, user_words(board)),
                             .xid_errors = (double)board->is.xid_count,
                             .last_xid = board->is.xid_count ? (double)board->is.last_xid : NAN};
     for (int field = 0; field < DEVICE_FIELDS; field++)
@@ -329,8 +326,9 @@ static void add_board(struct stats *stats, const struct board *board, bool whole
         row.field[DEVICE_MEMORY_USED] = board->is.most_memory;
     double reasons = row.field[DEVICE_THROTTLE];
     if (!isnan(reasons))
-        row.throttle = keep(stats, throttle_words(whole_run ? board->is.throttles
-                                                            : (uint64_t)fmin(reasons, 0x1p62)));
+        row.throttle =
+            stats_keep(stats, throttle_words(whole_run ? board->is.throttles
+                                                       : (uint64_t)fmin(reasons, 0x1p62)));
     g_array_append_val(stats->boards, row);
 }
 

@@ -44,7 +44,9 @@ struct idle_row {
     const char *name;
     const char *cause;
     const char *thread;
-    const char *zone; /* "" outside any */
+    const char *zone;     /* "" outside any */
+    const char *function; /* that samples found there; else "" */
+    const char *where;    /* either of those */
     double time;
     double share;
     bool estimated;

@@ -25,21 +25,21 @@ void filter_add_lane(struct filter *filter, uint32_t lane)
     filter->bits[NAME_WORDS + lane / 64 % 2] |= UINT64_C(1) << lane % 64;
 }
 
-static struct node *node_new(void)
+static struct tree_node *node_new(void)
 {
-    struct node *node = g_new0(struct node, 1);
+    struct tree_node *node = g_new0(struct tree_node, 1);
     node->is.from = INT64_MAX;
     node->is.to = INT64_MIN;
     node->is.sketch_place = node->is.first_place = PLACE_NONE;
     return node;
 }
 
-static size_t node_bytes(const struct node *node)
+static size_t node_bytes(const struct tree_node *node)
 {
     return sizeof *node + (node->sketch ? g_bytes_get_size(node->sketch) : 0);
 }
 
-static void node_free(struct history *history, struct node *node, int level)
+static void node_free(struct history *history, struct tree_node *node, int level)
 {
     if (!node)
         return;
@@ -85,7 +85,7 @@ void history_use_file(struct history *history, const struct history_file *file)
     history->file = *file;
 }
 
-static bool holds_slow_frame(const struct history *history, const struct node *chapter)
+static bool holds_slow_frame(const struct history *history, const struct tree_node *chapter)
 {
     const struct trace *trace = history->trace;
     for (uint32_t series = 0; trace->is.frame_series && series < trace->series->len; series++) {
@@ -103,18 +103,19 @@ static bool forget_batches(struct history *history)
     GList *link = history->held.head;
     for (size_t pinned = 0; link && link->next && holds_slow_frame(history, link->data);
          link = link->next)
-        if ((pinned += ((struct node *)link->data)->batches->len) > history->limit / PINNED_SHARE)
+        if ((pinned += ((struct tree_node *)link->data)->batches->len) >
+            history->limit / PINNED_SHARE)
             break;
     if (!link)
         return false;
-    struct node *chapter = link->data;
+    struct tree_node *chapter = link->data;
     g_queue_delete_link(&history->held, link);
     history->batch_bytes -= chapter->batches->len;
     g_clear_pointer(&chapter->batches, g_byte_array_unref);
     return true;
 }
 
-static bool holds_batches(const struct node *node)
+static bool holds_batches(const struct tree_node *node)
 {
     bool holds = node->batches;
     for (int i = 0; !holds && i < FANOUT && node->children[i]; i++)
@@ -123,7 +124,7 @@ static bool holds_batches(const struct node *node)
 }
 
 /* Frees the oldest family of nodes at the level `target`. */
-static bool forget_family(struct history *history, struct node *node, int level, int target)
+static bool forget_family(struct history *history, struct tree_node *node, int level, int target)
 {
     if (!node->children[0] || level <= target)
         return false;
@@ -164,7 +165,7 @@ static void keep_to_limit(struct history *history)
     }
 }
 
-void history_add_node_sketch(struct history *history, const struct node *node, int64_t from,
+void history_add_node_sketch(struct history *history, const struct tree_node *node, int64_t from,
                              int64_t to, struct sketch *sketch)
 {
     g_autoptr(GBytes) packed = NULL;
@@ -177,7 +178,8 @@ void history_add_node_sketch(struct history *history, const struct node *node, i
 }
 
 /* Takes `sketch`. The node keeps it in memory until it has a parent, if it is stored as well. */
-static void add_root(struct history *history, struct node *node, int level, struct sketch *sketch)
+static void add_root(struct history *history, struct tree_node *node, int level,
+                     struct sketch *sketch)
 {
     node->is.resolution = sketch->resolution;
     node->sketch = sketch_pack(sketch);
@@ -190,9 +192,9 @@ static void add_root(struct history *history, struct node *node, int level, stru
 
 static void join_roots(struct history *history, int level)
 {
-    struct node *parent = node_new();
+    struct tree_node *parent = node_new();
     for (int i = 0; i < FANOUT; i++) {
-        const struct node *child = parent->children[i] = history->roots[level][i];
+        const struct tree_node *child = parent->children[i] = history->roots[level][i];
         parent->is.from = MIN(parent->is.from, child->is.from);
         parent->is.to = MAX(parent->is.to, child->is.to);
         for (size_t word = 0; word < G_N_ELEMENTS(child->is.filter.bits); word++)
@@ -200,7 +202,7 @@ static void join_roots(struct history *history, int level)
     }
     struct sketch *sketch = sketch_new((parent->is.to - parent->is.from) / STEPS / 2);
     for (int i = 0; i < FANOUT; i++) {
-        struct node *child = parent->children[i];
+        struct tree_node *child = parent->children[i];
         history_add_node_sketch(history, child, INT64_MIN, INT64_MAX, sketch);
         parent->is.resolution = MAX(parent->is.resolution, child->is.resolution);
         if (child->sketch && child->is.sketch_place != PLACE_NONE) {
@@ -215,7 +217,7 @@ static void join_roots(struct history *history, int level)
 
 void history_close_chapter(struct history *history)
 {
-    struct node *chapter = history->open;
+    struct tree_node *chapter = history->open;
     if (!history->spans)
         return;
     struct sketch *sketch = sketch_new((chapter->is.to - chapter->is.from) / STEPS);
@@ -246,7 +248,7 @@ void history_begin_batch(struct history *history, int64_t time)
 static void extend_chapter(struct history *history, uint32_t lane, int64_t from, int64_t to,
                            size_t spans)
 {
-    struct node *chapter = history->open;
+    struct tree_node *chapter = history->open;
     if (!history->spans)
         history->sketch->resolution = (MAX(history->batch_time, to) - to) / STEPS;
     history->spans += (uint32_t)spans;
@@ -290,7 +292,7 @@ void history_add_calls(struct history *history, const struct walk *walk,
 
 void history_end_batch(struct history *history, const uint8_t *batch, size_t size, uint64_t place)
 {
-    struct node *chapter = history->open;
+    struct tree_node *chapter = history->open;
     if (history->spans == history->spans_before_batch)
         return;
     if (place == PLACE_NONE) {
@@ -307,7 +309,7 @@ void history_end_batch(struct history *history, const uint8_t *batch, size_t siz
         history_close_chapter(history);
 }
 
-static void archive_node(struct archive *archive, struct history *history, struct node **node,
+static void archive_node(struct archive *archive, struct history *history, struct tree_node **node,
                          int level)
 {
     if (archive_loading(archive)) {

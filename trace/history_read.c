@@ -10,7 +10,7 @@ static bool filters_meet(const struct filter *a, const struct filter *b)
 }
 
 /* Returns false if the chapter's batches are gone. */
-static bool walk_chapter(struct history *history, const struct node *chapter, int64_t from,
+static bool walk_chapter(struct history *history, const struct tree_node *chapter, int64_t from,
                          const struct walk_handlers *handlers, void *context)
 {
     g_autoptr(GBytes) loaded = NULL;
@@ -63,7 +63,8 @@ static void draw_calls(void *context, const struct walk *walk, const struct plai
     }
 }
 
-static void draw_node(struct history *history, const struct node *node, struct drawing *drawing)
+static void draw_node(struct history *history, const struct tree_node *node,
+                      struct drawing *drawing)
 {
     static const struct walk_handlers handlers = {.span = draw_span, .calls = draw_calls};
     if (!node_touches(node, drawing->from, drawing->to))
@@ -83,7 +84,8 @@ static void draw_node(struct history *history, const struct node *node, struct d
 }
 
 /* The nodes without a parent, oldest first. Returns how many. */
-static int list_roots(const struct history *history, const struct node *roots[LEVELS * FANOUT + 1])
+static int list_roots(const struct history *history,
+                      const struct tree_node *roots[LEVELS * FANOUT + 1])
 {
     int count = 0;
     for (int level = LEVELS - 1; level >= 0; level--)
@@ -95,23 +97,23 @@ static int list_roots(const struct history *history, const struct node *roots[LE
 
 bool history_draw(struct history *history, int64_t from, int64_t to, struct sketch *sketch)
 {
-    const struct node *roots[LEVELS * FANOUT + 1];
+    const struct tree_node *roots[LEVELS * FANOUT + 1];
     struct drawing drawing = {.from = from, .to = to, .sketch = sketch, .exact = true};
     for (int i = 0, count = list_roots(history, roots); i < count; i++)
         draw_node(history, roots[i], &drawing);
     return drawing.exact;
 }
 
-static void scan_nodes(struct history *history, const struct node *const *nodes, int count,
+static void scan_nodes(struct history *history, const struct tree_node *const *nodes, int count,
                        struct history_scan *scan)
 {
     for (int i = 0; i < count; i++) {
-        const struct node *node = nodes[scan->backwards ? count - 1 - i : i];
+        const struct tree_node *node = nodes[scan->backwards ? count - 1 - i : i];
         if (!node_touches(node, scan->from, scan->to) ||
             !filters_meet(&node->is.filter, scan->any_of))
             continue;
         if (node->children[0])
-            scan_nodes(history, (const struct node *const *)node->children, FANOUT, scan);
+            scan_nodes(history, (const struct tree_node *const *)node->children, FANOUT, scan);
         else
             walk_chapter(history, node, scan->from, &scan->handlers, scan->context);
     }
@@ -119,6 +121,6 @@ static void scan_nodes(struct history *history, const struct node *const *nodes,
 
 void history_scan(struct history *history, struct history_scan *scan)
 {
-    const struct node *roots[LEVELS * FANOUT + 1];
+    const struct tree_node *roots[LEVELS * FANOUT + 1];
     scan_nodes(history, roots, list_roots(history, roots), scan);
 }

@@ -7,7 +7,7 @@
 #define FANOUT 8
 #define LEVELS 16
 
-struct node {
+struct tree_node {
     struct {
         int64_t from;
         int64_t to;
@@ -19,7 +19,7 @@ struct node {
     } is;
     GBytes *sketch;
     GByteArray *batches;
-    struct node *children[FANOUT]; /* all NULL in a chapter, or once forgotten */
+    struct tree_node *children[FANOUT]; /* all NULL in a chapter, or once forgotten */
 };
 
 struct history {
@@ -31,10 +31,10 @@ struct history {
     GQueue held; /* chapters with batches in memory, oldest first */
 
     /* Nodes that have no parent yet. Higher levels are older. */
-    struct node *roots[LEVELS][FANOUT];
+    struct tree_node *roots[LEVELS][FANOUT];
     uint32_t root_count[LEVELS];
 
-    struct node *open;
+    struct tree_node *open;
     struct sketch *sketch; /* of the open chapter */
     uint32_t spans;
     uint32_t spans_before_batch;
@@ -42,13 +42,13 @@ struct history {
     int64_t batch_time;
 };
 
-static inline bool node_touches(const struct node *node, int64_t from, int64_t to)
+static inline bool node_touches(const struct tree_node *node, int64_t from, int64_t to)
 {
     return node->is.to >= from && node->is.from <= to;
 }
 
 /* Adds what touches the range of a node's sketch, from memory or from the file. */
-void history_add_node_sketch(struct history *history, const struct node *node, int64_t from,
+void history_add_node_sketch(struct history *history, const struct tree_node *node, int64_t from,
                              int64_t to, struct sketch *sketch);
 
 #endif

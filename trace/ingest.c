@@ -90,9 +90,11 @@ static void describe_process(struct walk *walk, const struct record *record)
     source->is.bias = (double)record->field[PROCESS_BIAS] / 1000;
     source->is.reported = walk->header->time;
     set_running(trace, source, true);
-    if (walk->header->flags & BATCH_BASELINE)
-        for (uint32_t id = 0; id < source->sites->len; id++)
-            g_array_index(source->sites, struct site, id).calls = 0;
+    if (!(walk->header->flags & BATCH_BASELINE))
+        return;
+    for (uint32_t id = 0; id < source->sites->len; id++)
+        g_array_index(source->sites, struct site, id).calls = 0;
+    pools_forget_source(&trace->pools, source->is.id);
 }
 
 /* Takes a new value of a running total. Returns what is to be added to the figures. */
@@ -146,6 +148,7 @@ static void add_status(const struct walk *walk, const struct record *record, int
     if (field[STATUS_GPU_STATE])
         memcpy(process->is.gpu_status, field + STATUS_GPU_STATE, sizeof process->is.gpu_status);
     advance(trace, source->is.process, time, false);
+    locks_advance(walk, time);
 
     g_autofree char *notice = record_text(record);
     if (*notice && strcmp(notice, process->notice) != 0) {
@@ -209,7 +212,9 @@ static void on_source_record(struct walk *walk, const struct record *record, int
                   record_text(record));
         break;
     default:
-        gpu_add_record(walk, record);
+        if (!threads_add_record(walk, record) && !locks_add_record(walk, record) &&
+            !pools_add_record(walk, record, time))
+            gpu_add_record(walk, record);
         break;
     }
 }
@@ -226,6 +231,8 @@ static void on_record(void *context, struct walk *walk, const struct record *rec
         trace->current->missed += record->field[LOSS_EVENTS];
     } else if (record->kind == RECORD_DEVICE || record->kind == RECORD_DEVICE_ERROR) {
         board_add_record(trace, record, time);
+    } else if (record->kind == RECORD_SYMBOL) {
+        stacks_add_symbol(trace, record);
     } else if (record->kind == RECORD_OUTCOME) {
         trace->is.has_outcome = true;
         trace->is.exit_code = (uint32_t)record->field[OUTCOME_CODE];

@@ -4,12 +4,14 @@
 #include <sys/wait.h>
 
 #include "trace/ingest.h"
+#include "trace/namer.h"
 #include "transport/encoder.h"
 #include "transport/libraries.h"
 #include "transport/link.h"
 #include "transport/socket.h"
 
 #define SCAN_INTERVAL (100 * MILLISECOND)
+#define NAMING_LIMIT (5 * SECOND)
 
 /* How long to read without a look at anything else. */
 #define SLICE (10 * MILLISECOND)
@@ -33,6 +35,9 @@ struct live {
     struct live_options options;
     void *context;
     GPtrArray *connections;
+    struct namer *namer;
+    struct encoder encoder; /* for what the viewer itself knows */
+    struct batch_buffer *buffer;
     int64_t scanned;
     int64_t heard;
     bool changed[SETTING_COUNT];
@@ -48,16 +53,30 @@ static void add_batch(struct live *live, const uint8_t *batch, size_t size)
         trace_damage(live->options.trace, "skipped part of a malformed batch: %s", error);
 }
 
+static void add_own_batch(struct live *live)
+{
+    if (encoder_size(&live->encoder))
+        add_batch(live, live->buffer->batch,
+                  encoder_close(&live->encoder, (struct batch_header){.time = clock_now()},
+                                live->buffer));
+}
+
 void live_add_record(struct live *live, const struct record *record)
 {
-    struct encoder encoder;
-    if (!encoder_init(&encoder))
-        return;
-    g_autofree struct batch_buffer *buffer = g_new(struct batch_buffer, 1);
-    encoder_record(&encoder, record, 0);
-    add_batch(live, buffer->batch,
-              encoder_close(&encoder, (struct batch_header){.time = clock_now()}, buffer));
-    encoder_destroy(&encoder);
+    encoder_record(&live->encoder, record, 0);
+    add_own_batch(live);
+}
+
+void live_await_names(struct live *live, int64_t patience)
+{
+    namer_ask(live->namer, live->options.trace);
+    int64_t until = clock_now() + patience;
+    for (const struct record *record; (record = namer_answer(live->namer, until));) {
+        encoder_record(&live->encoder, record, 0);
+        if (encoder_size(&live->encoder) >= ENCODER_TARGET)
+            add_own_batch(live);
+    }
+    add_own_batch(live);
 }
 
 static void add_id(GHashTable *set, uint64_t id)
@@ -260,6 +279,10 @@ struct live *live_new(const struct live_options *options)
 {
     struct live *live = g_new0(struct live, 1);
     live->options = *options;
+    live->namer = namer_new();
+    live->buffer = g_new(struct batch_buffer, 1);
+    if (!encoder_init(&live->encoder))
+        g_error("out of memory");
     live->context = libraries.zmq_ctx_new();
     live->connections = g_ptr_array_new_with_free_func((GDestroyNotify)connection_free);
     if (options->job)
@@ -274,6 +297,9 @@ void live_free(struct live *live)
         return;
     g_ptr_array_unref(live->connections);
     socket_end_context(live->context);
+    namer_free(live->namer);
+    encoder_destroy(&live->encoder);
+    g_free(live->buffer);
     g_free(live);
 }
 
@@ -290,6 +316,7 @@ static bool read_some(struct live *live)
                 greet(connection);
         }
     }
+    live_await_names(live, 0);
     return more;
 }
 
@@ -342,6 +369,9 @@ void live_sync(struct live *live)
                                       clock_now() - live->heard < ANSWER_LIMIT &&
                                       clock_now() - asked < 10 * ANSWER_LIMIT;)
         live_pump(live, MILLISECOND, NULL, 0);
+    live_await_names(live, NAMING_LIMIT);
+    namer_hurry(live->namer);
+    live_await_names(live, NAMING_LIMIT);
 }
 
 bool live_connected(const struct live *live)

@@ -14,9 +14,13 @@
 #include "trace/device.h"
 #include "trace/doings.h"
 #include "trace/frames.h"
+#include "trace/locks.h"
 #include "trace/log.h"
+#include "trace/pools.h"
 #include "trace/queue.h"
+#include "trace/stacks.h"
 #include "trace/steps.h"
+#include "trace/threads.h"
 #include "transport/decoder.h"
 #include "transport/settings.h"
 
@@ -31,7 +35,7 @@
 
 struct name {
     char *text;
-    char *places; /* "file:line", one to a line; for a device, its UUID */
+    char *places; /* "file:line", one to a line; for a device, its UUID; for a function, its file */
     struct {
         uint32_t kind;  /* enum site_kind */
         uint32_t index; /* its own, which also picks its colour */
@@ -68,6 +72,8 @@ struct process {
         int64_t settled_by[GPU_API_LIMIT];
         uint32_t fault; /* enum fault_state */
         uint32_t marks_frames;
+        uint64_t sampler[SAMPLER_FIELDS];
+        double sampled_time;
     } is;
     char *fault; /* what stopped its GPU work, or "" */
     struct steps steps;
@@ -102,6 +108,7 @@ struct source {
         int64_t reported;
     } is;
     GArray *sites;
+    GArray *codes; /* their units, by id */
 };
 
 struct series {
@@ -146,6 +153,10 @@ struct trace {
     GPtrArray *devices;
     GPtrArray *boards;
     GHashTable *index; /* finds any of those by a key in text */
+    struct interned threads;
+    struct stacks stacks;
+    struct locks locks;
+    struct pools pools;
 
     struct {
         int64_t start; /* 0 while there is nothing */
@@ -193,6 +204,11 @@ TRACE_GETTER(lane, lanes)
 TRACE_GETTER(queue, queues)
 TRACE_GETTER(device, devices)
 TRACE_GETTER(board, boards)
+
+static inline struct thread *trace_thread(const struct trace *trace, uint32_t index)
+{
+    return &g_array_index(trace->threads.items, struct thread, index);
+}
 
 /* Takes `text`. */
 void trace_log(struct trace *trace, enum log_kind kind, int64_t time, uint32_t lane, char *text);

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "trace/cpu_stats.h"
 #include "trace/gpu_stats.h"
 
 #define UNFINISHED_A_QUEUE 16
@@ -290,6 +291,12 @@ struct stats *stats_new(const struct trace *trace, enum window window, int64_t n
                             .stalls = g_array_new(false, false, sizeof(struct stall_row)),
                             .counters = g_array_new(false, false, sizeof(struct counter_row)),
                             .boards = g_array_new(false, false, sizeof(struct board_row)),
+                            .functions = g_array_new(false, false, sizeof(struct function_row)),
+                            .threads = g_array_new(false, false, sizeof(struct thread_row)),
+                            .locks = g_array_new(false, false, sizeof(struct lock_row)),
+                            .blocks = g_array_new(false, false, sizeof(struct block_row)),
+                            .pools = g_array_new(false, false, sizeof(struct pool_row)),
+                            .hoards = g_array_new(false, false, sizeof(struct hoard_row)),
                             .texts = g_ptr_array_new_with_free_func(g_free),
                             .processes = g_array_new(false, false, sizeof(struct process_row))};
     for (uint32_t lane = 0; lane < trace->lanes->len; lane++)
@@ -298,6 +305,11 @@ struct stats *stats_new(const struct trace *trace, enum window window, int64_t n
     add_rows(stats, &builder);
     add_gpu_figures(stats, trace);
     gpu_stats_add(stats, trace, builder.rest, window == WINDOW_WHOLE);
+    stats->uses = builder.rest->uses;
+    builder.rest->uses = USES_NEW();
+    function_stats_add(stats, trace, &stats->uses, by_process);
+    lock_stats_add(stats, trace, &stats->uses);
+    pool_stats_add(stats, trace);
     add_processes(stats, &builder);
     g_hash_table_unref(builder.rows);
     tally_free(builder.rest);
@@ -310,9 +322,12 @@ void stats_free(struct stats *stats)
         return;
     GArray *arrays[] = {stats->zones,     stats->frames,   stats->plots,    stats->kernels,
                         stats->processes, stats->queues,   stats->verdicts, stats->idles,
-                        stats->stalls,    stats->counters, stats->boards,   stats->commands};
+                        stats->stalls,    stats->counters, stats->boards,   stats->commands,
+                        stats->functions, stats->threads,  stats->locks,    stats->blocks,
+                        stats->pools,     stats->hoards};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_array_unref(arrays[i]);
+    interned_clear(&stats->uses);
     g_ptr_array_unref(stats->texts);
     g_free(stats);
 }

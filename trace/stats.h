@@ -86,6 +86,20 @@ struct stats {
     GArray *stalls; /* by falling samples */
     GArray *counters;
     GArray *boards;
+
+    /* Of the rows in trace/cpu_stats.h. */
+    GArray *functions;
+    GArray *threads;
+    GArray *locks;
+    GArray *blocks; /* waits that are going on first */
+    GArray *pools;
+    GArray *hoards;
+    struct {
+        double count;
+        double running; /* the threads' time */
+    } sampled;
+    struct interned uses;
+
     GPtrArray *texts; /* that rows point to */
 
     struct process_row all;
@@ -95,6 +109,19 @@ struct stats {
 struct stats *stats_new(const struct trace *trace, enum window window, int64_t now,
                         bool by_process);
 void stats_free(struct stats *stats);
+
+/* Takes `text`, for a row to point to. */
+static inline const char *stats_keep(struct stats *stats, char *text)
+{
+    g_ptr_array_add(stats->texts, text);
+    return text;
+}
+
+/* For sorting. */
+static inline int falling(double a, double b)
+{
+    return (a < b) - (a > b);
+}
 
 /* Events lost in the whole run, by rings and on the way here. */
 double stats_lost(const struct trace *trace);

@@ -4,7 +4,7 @@
 #include "trace/tables.h"
 
 /* Raise this with any change to what is archived, or to how figures are worked out. */
-#define SUMMARY_LAYOUT 7
+#define SUMMARY_LAYOUT 8
 
 struct summary {
     struct archive archive;
@@ -38,6 +38,9 @@ static void archive_source(struct summary *summary, void **slot)
     struct source *source = *slot ? *slot : (*slot = source_new());
     ARCHIVE(&summary->archive, source->is);
     archive_array(&summary->archive, source->sites);
+    archive_array(&summary->archive, source->codes);
+    EACH_ITEM(source->codes, uint32_t, unit)
+        archive_require(&summary->archive, *unit < summary->sizes.units);
     archive_require(&summary->archive, source->is.process < summary->sizes.processes &&
                                            source->sites->len > SITE_OTHER);
     for (uint32_t id = 0; id < source->sites->len; id++) {
@@ -147,15 +150,24 @@ static bool archive_trace(struct summary *summary, struct trace *trace)
     struct sizes *sizes = &summary->sizes;
     uint32_t layout = SUMMARY_LAYOUT;
     ARCHIVE(archive, layout);
-    *sizes = (struct sizes){trace->names->len,   trace->processes->len, trace->sources->len,
-                            trace->series->len,  trace->lanes->len,     trace->queues->len,
-                            trace->devices->len, trace->boards->len};
+    *sizes = (struct sizes){.names = trace->names->len,
+                            .processes = trace->processes->len,
+                            .sources = trace->sources->len,
+                            .series = trace->series->len,
+                            .lanes = trace->lanes->len,
+                            .queues = trace->queues->len,
+                            .devices = trace->devices->len,
+                            .boards = trace->boards->len};
     ARCHIVE(archive, *sizes);
-    if (!archive_require(archive,
-                         layout == SUMMARY_LAYOUT && sizes->names && sizes->lanes <= LANE_LIMIT))
+    if (!archive_require(archive, layout == SUMMARY_LAYOUT && sizes->names >= trace->names->len &&
+                                      sizes->lanes <= LANE_LIMIT))
         return false;
     ARCHIVE(archive, trace->is);
     ARCHIVE(archive, trace->table_bytes);
+    stacks_archive(archive, &trace->stacks, sizes);
+    threads_archive(archive, &trace->threads, sizes);
+    locks_archive(archive, &trace->locks, sizes);
+    pools_archive(archive, &trace->pools, sizes);
     archive_table(summary, trace->names, sizes->names, archive_name);
     archive_table(summary, trace->processes, sizes->processes, archive_process);
     archive_table(summary, trace->sources, sizes->sources, archive_source);

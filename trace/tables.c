@@ -35,6 +35,7 @@ static void process_free(struct process *process)
 static void source_free(struct source *source)
 {
     g_array_unref(source->sites);
+    g_array_unref(source->codes);
     g_free(source);
 }
 
@@ -84,12 +85,25 @@ static bool room(struct trace *trace)
         tables_measure(trace);
     if (!trace->is.crowded && trace->table_bytes + trace->tally_bytes > trace->table_limit) {
         trace->is.crowded = true;
-        trace_log(
-            trace, LOG_NOTICE, trace->is.end, NONE,
-            g_strdup(
-                "the memory cap is reached: new names are counted under (other); see --memory"));
+        trace_log(trace, LOG_NOTICE, trace->is.end, NONE,
+                  g_strdup("the memory cap is reached: new names are counted under (other); see "
+                           "--max-memory"));
     }
     return !trace->is.crowded;
+}
+
+bool tables_room(struct trace *trace, size_t bytes)
+{
+    bool fits = room(trace);
+    trace->table_bytes += fits ? bytes : 0;
+    return fits;
+}
+
+uint32_t tables_intern(struct trace *trace, struct interned *table, const void *item)
+{
+    uint32_t index = interned_find(table, item);
+    size_t bytes = 2 * (g_array_get_element_size(table->items) + 2 * sizeof index);
+    return index != NONE || !tables_room(trace, bytes) ? index : interned_add(table, item);
 }
 
 static uint32_t hash_without_numbers(const char *text)
@@ -100,12 +114,12 @@ static uint32_t hash_without_numbers(const char *text)
     return hash | 1U << 31;
 }
 
-/* Only devices are told apart by their line and UUID. */
+/* Only devices are told apart by their line and UUID, and functions by their file. */
 static uint32_t find_name(struct trace *trace, enum site_kind kind, const char *text, uint32_t line,
                           const char *uuid)
 {
     line = kind == SITE_DEVICE ? line : 0;
-    uuid = kind == SITE_DEVICE ? uuid : "";
+    uuid = kind == SITE_DEVICE || kind == SITE_FUNCTION ? uuid : "";
     g_autofree char *key = g_strdup_printf("name %d %u %s %s", kind, line, uuid, text);
     uint32_t index = look_up(trace, key);
     if (index != NONE || !room(trace))
@@ -115,6 +129,11 @@ static uint32_t find_name(struct trace *trace, enum site_kind kind, const char *
                           .places = g_strdup(uuid),
                           .is = {.kind = kind, .index = trace->names->len, .line = line}};
     return remember(trace, key, append(trace->names, name));
+}
+
+uint32_t tables_name(struct trace *trace, enum site_kind kind, const char *text, const char *file)
+{
+    return find_name(trace, kind, text, 0, file);
 }
 
 void tables_init(struct trace *trace)
@@ -129,6 +148,10 @@ void tables_init(struct trace *trace)
     trace->boards = g_ptr_array_new_with_free_func((GDestroyNotify)board_free);
     trace->index = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     find_name(trace, SITE_ZONE, "(other)", 0, "");
+    trace->threads = INTERNED(struct thread, name);
+    stacks_init(trace);
+    locks_init(&trace->locks);
+    pools_init(&trace->pools);
 }
 
 void tables_destroy(struct trace *trace)
@@ -138,6 +161,10 @@ void tables_destroy(struct trace *trace)
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_ptr_array_unref(arrays[i]);
     g_hash_table_unref(trace->index);
+    interned_clear(&trace->threads);
+    stacks_clear(&trace->stacks);
+    locks_clear(&trace->locks);
+    pools_clear(&trace->pools);
 }
 
 struct lane *lane_new(void)
@@ -151,6 +178,7 @@ struct source *source_new(void)
 {
     struct source *source = g_new0(struct source, 1);
     source->sites = g_array_new(false, false, sizeof(struct site));
+    source->codes = g_array_new(false, true, sizeof(uint32_t));
     return source;
 }
 
@@ -304,13 +332,16 @@ void tables_add_site(struct trace *trace, struct source *source, const struct re
 {
     uint64_t id = site->field[SITE_ID];
     enum site_kind kind = MIN(site->field[SITE_KIND], SITE_KIND_LIMIT);
-    if (id >= SITE_LIMIT || kind == SITE_KIND_LIMIT ||
+    if (id >= SITE_LIMIT || kind >= SITE_FUNCTION ||
         (id < source->sites->len && g_array_index(source->sites, struct site, id).series != NONE))
         return;
     struct process *process = trace_process(trace, source->is.process);
     g_autofree char *given = record_text(site);
-    g_autofree char *text = kind == SITE_GPU ? demangle(given) : g_strdup(given);
     g_autofree char *file = record_part(site, 1);
+    g_autofree char *text = kind == SITE_GPU ? demangle(given)
+                            : kind == SITE_POOL && *file
+                                ? g_strdup_printf("%s:%" PRIu64, file, site->field[SITE_LINE])
+                                : g_strdup(given);
     uint32_t name = find_name(trace, kind, text, (uint32_t)site->field[SITE_LINE], file);
     uint32_t series = name == NONE ? NONE : find_series(trace, source->is.process, name);
     if (series == NONE) {
@@ -318,7 +349,7 @@ void tables_add_site(struct trace *trace, struct source *source, const struct re
     } else {
         put_site(trace, source, (uint32_t)id, series, name);
         add_place(trace, trace_name(trace, name), site);
-        trace_name(trace, name)->is.demangled |= strcmp(given, text) != 0;
+        trace_name(trace, name)->is.demangled |= kind == SITE_GPU && strcmp(given, text) != 0;
     }
     process->is.recorded = true;
 }
@@ -355,12 +386,13 @@ uint32_t tables_thread_lane(struct trace *trace, const struct source *source,
     return remember(trace, key, index);
 }
 
-uint32_t tables_range_lane(struct trace *trace, uint32_t process)
+uint32_t tables_range_lane(struct trace *trace, uint32_t process, uint32_t span_name)
 {
     char key[40];
-    g_snprintf(key, sizeof key, "track ranges %u", process);
+    g_snprintf(key, sizeof key, "track ranges %u %u", process, span_name);
+    const char *name = span_name == NO_NAME ? "ranges" : trace_name(trace, span_name)->text;
     uint32_t index = look_up(trace, key);
-    if (index != NONE || (index = add_lane(trace, LANE_THREAD, process, "ranges")) == NONE)
+    if (index != NONE || (index = add_lane(trace, LANE_THREAD, process, name)) == NONE)
         return index;
     return remember(trace, key, index);
 }

@@ -19,10 +19,16 @@ struct source *tables_find_source(const struct trace *trace, uint64_t id);
 
 void tables_add_site(struct trace *trace, struct source *source, const struct record *site);
 
-/* Each returns NONE past the limit. */
+/* Whether an entry of that size fits under the memory cap. If so, it is counted. */
+bool tables_room(struct trace *trace, size_t bytes);
+
+/* Each returns NONE past the limit. A function is told from others of its name by `file`. */
+uint32_t tables_name(struct trace *trace, enum site_kind kind, const char *text, const char *file);
+uint32_t tables_intern(struct trace *trace, struct interned *table, const void *item);
 uint32_t tables_thread_lane(struct trace *trace, const struct source *source,
                             const struct record *run);
-uint32_t tables_range_lane(struct trace *trace, uint32_t process);
+uint32_t tables_range_lane(struct trace *trace, uint32_t process,
+                           uint32_t span_name); /* or NO_NAME */
 uint32_t tables_frame_series(struct trace *trace, uint32_t process, const char *text);
 uint32_t tables_queue(struct trace *trace, uint32_t process, uint32_t device, uint64_t number);
 

@@ -85,6 +85,7 @@ struct tally *tally_new(int64_t from)
 {
     struct tally *tally = g_new0(struct tally, 1);
     tally->from = from;
+    tally->uses = USES_NEW();
     tally->figures = g_ptr_array_new_with_free_func((GDestroyNotify)figures_free);
     tally->loads = g_array_new(false, true, sizeof(struct load));
     tally->waits = g_array_new(false, true, sizeof(struct histogram));
@@ -100,6 +101,7 @@ void tally_free(struct tally *tally)
     g_array_unref(tally->waits);
     g_array_unref(tally->health);
     shares_clear(&tally->shares);
+    interned_clear(&tally->uses);
     g_free(tally);
 }
 
@@ -140,6 +142,7 @@ void tally_merge(struct tally *into, const struct tally *from)
         histogram_merge(tally_waits(into, queue),
                         &g_array_index(from->waits, struct histogram, queue));
     shares_merge(&into->shares, &from->shares, 1);
+    uses_merge(&into->uses, &from->uses);
     for (uint32_t process = 0; process < from->health->len; process++)
         health_merge(tally_health(into, process),
                      &g_array_index(from->health, struct health, process));
@@ -150,7 +153,7 @@ size_t tally_bytes(const struct tally *tally)
     const size_t bookkeeping = 128; /* of malloc and GArray */
     size_t bytes =
         tally->figures->len * sizeof(void *) + tally->health->len * sizeof(struct health);
-    bytes += shares_bytes(&tally->shares);
+    bytes += shares_bytes(&tally->shares) + interned_bytes(&tally->uses);
     for (uint32_t queue = 0; queue < tally->waits->len; queue++)
         bytes += g_array_index(tally->waits, struct histogram, queue).size * sizeof(uint64_t);
     for (uint32_t series = 0; series < tally->figures->len; series++) {
@@ -168,6 +171,7 @@ void tally_archive(struct archive *archive, struct tally *tally, const struct si
     archive_array(archive, tally->loads);
     archive_array(archive, tally->health);
     shares_archive(archive, &tally->shares, sizes);
+    uses_archive(archive, &tally->uses, sizes);
     for (uint32_t queue = 0; queue < sizes->queues; queue++)
         histogram_archive(archive, tally_waits(tally, queue));
     for (uint32_t index = 0; index < sizes->series; index++) {

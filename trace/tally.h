@@ -4,6 +4,7 @@
 
 #include "trace/histogram.h"
 #include "trace/shares.h"
+#include "trace/uses.h"
 
 #define NO_NAME UINT32_MAX
 
@@ -114,6 +115,7 @@ struct tally {
     GArray *waits;      /* by queue: a histogram of the time from submission to start */
     GArray *health;     /* by process */
     struct shares shares;
+    struct interned uses;
 };
 
 struct tally *tally_new(int64_t from);

@@ -198,7 +198,8 @@ static void emit_whole(struct walker *walker, const struct record *record, enum 
         span.start = span.end - (int64_t)MIN(record->field[FRAME_LENGTH], TIME_LIMIT);
     } else if (kind == SITE_ZONE) {
         span.start -= (int64_t)MIN(record->field[RANGE_LENGTH], TIME_LIMIT);
-        span.lane = tables_range_lane(walk->trace, walk->source->is.process);
+        span.lane = tables_range_lane(walk->trace, walk->source->is.process,
+                                      record->field[RANGE_SPAN] ? site->name : NO_NAME);
         span.depth = (uint32_t)MIN(record->field[RANGE_ROW], DEPTH_LIMIT - 1);
     } else {
         uint32_t queue = walk_queue(walk, record);

@@ -59,7 +59,16 @@ enum rank {
     X(DEVICE, 24, RANK_NONE, false)                                                                \
     X(DEVICE_ERROR, 25, RANK_NONE, false)                                                          \
     X(GPU_ACTION, 26, RANK_DETAIL, false)                                                          \
-    X(ALERT, 27, RANK_ESSENTIAL, false)
+    X(ALERT, 27, RANK_ESSENTIAL, false)                                                            \
+    X(CODE, 28, RANK_NONE, false)                                                                  \
+    X(SYMBOL, 29, RANK_NONE, false)                                                                \
+    X(SAMPLE, 30, RANK_NONE, false)                                                                \
+    X(THREAD, 31, RANK_NONE, false)                                                                \
+    X(SAMPLER, 32, RANK_NONE, false)                                                               \
+    X(POOL, 33, RANK_NONE, false)                                                                  \
+    X(HOARD, 34, RANK_NONE, false)                                                                 \
+    X(LOCK, 35, RANK_NONE, false)                                                                  \
+    X(WAITER, 36, RANK_NONE, false)
 
 enum record_kind {
 #define X(name, number, rank, counted) RECORD_##name = (number),
@@ -270,12 +279,13 @@ enum {
     STALL_SAMPLES,
     STALL_FIELDS
 };
-/* A zone that belongs to no thread. The record's time is its end. Those in one ROW never overlap.
- */
+/* A zone that belongs to no thread. The record's time is its end. Those in one ROW never overlap,
+ * but for the last. With SPAN, rows are those of its own name. */
 enum {
     RANGE_SITE,
     RANGE_LENGTH,
     RANGE_ROW,
+    RANGE_SPAN,
     RANGE_FIELDS
 };
 /*
@@ -317,6 +327,135 @@ enum {
     SETTLED_FIELDS
 };
 
+/*
+ * A spot is a point in a program: the id of some code in its upper 16 bits, and below them an
+ * address in that ELF file or a line of that Python function. The first ids are for marks. In a
+ * text, a stack is 8-byte spots from the innermost out.
+ */
+#define SPOT_BITS 48
+#define CODE_ID_LIMIT 65536
+#define SPOT_LIMIT 256 /* in a stack */
+enum {
+    CODE_UNKNOWN, /* in no file, as JIT code is */
+    CODE_CUT,     /* the callers that could not be found */
+    CODE_LOST,    /* a whole stack that was not delivered */
+    CODE_FIRST
+};
+/* STAMP tells one version of a file from another. Text: a file's path; or a function's name and
+ * file. */
+enum {
+    CODE_ID,
+    CODE_KIND,
+    CODE_STAMP,
+    CODE_FIELDS
+};
+enum code_kind {
+    CODE_LIBRARY,
+    CODE_PROGRAM,
+    CODE_PYTHON
+};
+/* What a viewer found at an address of a file. Text: the path; then the name, source file and line
+ * of each function that is there, from the innermost inlined one out. */
+enum {
+    SYMBOL_STAMP,
+    SYMBOL_ADDRESS,
+    SYMBOL_FIELDS
+};
+/* COUNT samples of a running thread, or if that is 0, a look at a blocked one. It stands for LENGTH
+ * nanoseconds. Text: a stack. */
+enum {
+    SAMPLE_TID,
+    SAMPLE_TIME,
+    SAMPLE_LENGTH,
+    SAMPLE_COUNT,
+    SAMPLE_FIELDS
+};
+/* What a thread did since its last such record, in nanoseconds. READY is waiting for a CPU. Text:
+ * its name. */
+enum {
+    THREAD_TID,
+    THREAD_ELAPSED,
+    THREAD_RUNNING,
+    THREAD_READY,
+    THREAD_SWITCHES,
+    THREAD_FIELDS
+};
+/* RATE is what the sampler is set to, in Hz, and COST its part of the overhead, in parts per
+ * million. */
+enum {
+    SAMPLER_METHOD,
+    SAMPLER_RATE,
+    SAMPLER_COST,
+    SAMPLER_FIELDS
+};
+enum sampler_method {
+    METHOD_NONE,
+    METHOD_PERF,
+    METHOD_TIMERS
+};
+/* Running totals of a pool of memory. FLAGS are those below. */
+enum {
+    POOL_SITE,
+    POOL_LIVE,
+    POOL_PEAK,
+    POOL_FLAGS,
+    POOL_FIELDS
+};
+enum {
+    POOL_SAMPLED = 1,
+    POOL_LOSSY = 2, /* allocations or frees were lost */
+    POOL_LATE = 4   /* it had memory from before anybody watched */
+};
+/* Running totals of what was allocated from one place, which NUMBER stands for. PLACE and ZONE are
+ * sites, or 0. Text: a stack. */
+enum {
+    HOARD_NUMBER,
+    HOARD_POOL,
+    HOARD_PLACE,
+    HOARD_ZONE,
+    HOARD_CALLS,
+    HOARD_BYTES,
+    HOARD_LIVE_CALLS,
+    HOARD_LIVE_BYTES,
+    HOARD_FIELDS
+};
+/*
+ * Both of these begin with a lock. It has a SITE, or else: the spot of the VARIABLE that it is, if
+ * any; its ADDRESS, or 0 for several; and a spot that it was TAKEN at. WAITER and HOLDER are tids.
+ *
+ * LOCK is what is new since the last such record. With a WAITER it counts and times waits, and
+ * without, holds. WAITER is a wait that has lasted for TIME so far. Text: the two threads' names.
+ */
+enum {
+    LOCK_SITE,
+    LOCK_VARIABLE,
+    LOCK_ADDRESS,
+    LOCK_TAKEN,
+    LOCK_WAITER,
+    LOCK_HOLDER,
+    LOCK_TIME,
+    LOCK_COUNT,
+    LOCK_LONGEST,
+    LOCK_FIELDS
+};
+#define TID_FIBERS 0x40000000 /* and up */
+#define TID_VARIOUS 0x7fffffff
+
+static inline uint64_t spot_make(uint32_t code, uint64_t offset)
+{
+    return (uint64_t)code << SPOT_BITS | (offset & ((UINT64_C(1) << SPOT_BITS) - 1));
+}
+
+static inline uint32_t spot_code(uint64_t spot)
+{
+    return (uint32_t)(spot >> SPOT_BITS);
+}
+
+static inline uint64_t spot_offset(uint64_t spot)
+{
+    return spot_make(0, spot);
+}
+
 /* The file of every zone that came by NVTX. */
 #define NVTX_FILE "NVTX"
 
@@ -329,6 +468,9 @@ enum site_kind {
     SITE_DEVICE,
     SITE_LABEL,
     SITE_COMMAND, /* only counted */
+    SITE_POOL,    /* with a file, a place that allocates from the pool of that name */
+    SITE_LOCK,
+    SITE_FUNCTION, /* only viewers have these */
     SITE_KIND_LIMIT
 };
 

@@ -83,19 +83,19 @@ uint64_t folder_new_id(void)
     return id | 1;
 }
 
-bool lock_set(int file, enum lock lock, bool held)
+bool lock_set(int file, enum file_lock lock, bool held)
 {
     struct flock range = {.l_type = held ? F_WRLCK : F_UNLCK, .l_start = lock, .l_len = 1};
     return fcntl(file, F_OFD_SETLK, &range) == 0;
 }
 
-bool lock_held(int file, enum lock lock)
+bool lock_held(int file, enum file_lock lock)
 {
     struct flock range = {.l_type = F_WRLCK, .l_start = lock, .l_len = 1};
     return fcntl(file, F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK;
 }
 
-bool folder_job_lock_held(int folder, uint64_t job, enum lock lock)
+bool folder_job_lock_held(int folder, uint64_t job, enum file_lock lock)
 {
     int file = openat(folder, folder_job_name(job, "lock").text, O_RDONLY | O_CLOEXEC);
     if (file < 0)

@@ -23,13 +23,15 @@
 #define FOLDER_VARIABLE "ZONETOP_DIR"
 #define JOB_VARIABLE "ZONETOP_JOB"             /* "<job>:<pid of its leader>" */
 #define OUTPUT_VARIABLE "ZONETOP_OUTPUT_INODE" /* of the file that stands in for the terminal */
+#define READER_VARIABLE "ZONETOP_READER"       /* the pid of the job's publisher */
+#define TIMERS_VARIABLE "ZONETOP_TIMERS"       /* set where perf_event_open is denied */
 #define CUDA_VARIABLE "CUDA_INJECTION64_PATH"
 
 /* In the folder of the shared library. */
 #define CUDA_MODULE "zonetop/libzonetop-cuda.so"
 
 #define CARD_MAGIC UINT64_C(0x31647261637a7a7a)
-#define MAPPING_LAYOUT 3
+#define MAPPING_LAYOUT 4
 #define CARD_NOTICE_SIZE 256
 
 /* What anyone may learn about a process without a publisher. Later versions only append. */
@@ -64,7 +66,7 @@ struct ledger {
 };
 
 /* Bytes of a lock file, or of a mapping. */
-enum lock {
+enum file_lock {
     LOCK_ALIVE,
     LOCK_WATCHED, /* on a lock file */
     LOCK_HEIRS,   /* on a mapping: held too by forked children that have yet to record, like a new
@@ -92,10 +94,10 @@ int64_t folder_share(int folder);
 
 uint64_t folder_new_id(void);
 
-bool lock_set(int file, enum lock lock, bool held);
+bool lock_set(int file, enum file_lock lock, bool held);
 /* Whether another open file description holds it. */
-bool lock_held(int file, enum lock lock);
-bool folder_job_lock_held(int folder, uint64_t job, enum lock lock);
+bool lock_held(int file, enum file_lock lock);
+bool folder_job_lock_held(int folder, uint64_t job, enum file_lock lock);
 
 /* Returns NULL on failure. */
 struct ledger *ledger_map(int folder);

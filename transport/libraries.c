@@ -30,3 +30,15 @@ const char *libraries_load_zmq(void)
     ZMQ_FUNCTIONS(LOAD)
     return NULL;
 }
+
+const char *libraries_load_dw(void)
+{
+    if (libraries.dwarf_frame_register)
+        return NULL;
+    void *handle = dlopen(BUNDLE_PREFIX "libdw.so.1", RTLD_NOW | RTLD_LOCAL);
+    if (!handle)
+        return dlerror();
+    DW_FUNCTIONS(LOAD)
+    libraries.elf_version(EV_CURRENT);
+    return NULL;
+}

@@ -1,10 +1,12 @@
 /*
- * libzmq and liblz4, loaded with dlopen(RTLD_LOCAL) when first needed. Linking them would slow
- * every profiled program's start, and would let our copies answer calls meant for the program's.
+ * libzmq, liblz4 and libdw, loaded with dlopen(RTLD_LOCAL) when first needed. Linking them would
+ * slow every profiled program's start, and would let our copies answer calls meant for the
+ * program's.
  */
 #ifndef TRANSPORT_LIBRARIES_H
 #define TRANSPORT_LIBRARIES_H
 
+#include <elfutils/libdw.h>
 #include <lz4.h>
 #include <zmq.h>
 
@@ -26,11 +28,26 @@
 #define LZ4_FUNCTIONS(X)                                                                           \
     X(LZ4_compress_default)                                                                        \
     X(LZ4_decompress_safe)
+#define DW_FUNCTIONS(X)                                                                            \
+    X(elf_version)                                                                                 \
+    X(elf_begin)                                                                                   \
+    X(elf_memory)                                                                                  \
+    X(elf_cntl)                                                                                    \
+    X(elf_end)                                                                                     \
+    X(elf_getphdrnum)                                                                              \
+    X(gelf_getphdr)                                                                                \
+    X(dwarf_getcfi_elf)                                                                            \
+    X(dwarf_cfi_end)                                                                               \
+    X(dwarf_cfi_addrframe)                                                                         \
+    X(dwarf_frame_info)                                                                            \
+    X(dwarf_frame_cfa)                                                                             \
+    X(dwarf_frame_register)
 
 struct libraries {
 #define X(name) __typeof__(name) *name;
     ZMQ_FUNCTIONS(X)
     LZ4_FUNCTIONS(X)
+    DW_FUNCTIONS(X)
 #undef X
 };
 
@@ -39,5 +56,6 @@ extern struct libraries libraries;
 /* Each returns NULL, or the loader's complaint. Not thread-safe. */
 const char *libraries_load_lz4(void);
 const char *libraries_load_zmq(void);
+const char *libraries_load_dw(void);
 
 #endif

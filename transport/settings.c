@@ -8,6 +8,17 @@
 #define SWITCH .accepts = "on or off", .words = {{"off", 0}, {"on", 1}}, .presets = {"off", "on"}
 
 const struct setting setting_table[SETTING_COUNT] = {
+    [SETTING_SAMPLE_HZ] =
+        {
+            .key = "sample_hz",
+            .variable = "ZONETOP_SAMPLE_HZ",
+            .accepts = "a number from 0 to 10000",
+            .help = "stack samples for each second that a thread runs",
+            .unit = UNIT_NUMBER,
+            .most = SAMPLE_HZ_MOST,
+            .initial = SAMPLE_HZ_UNCHOSEN,
+            .presets = {"0", "100", "500", "1000", "4000", "10000"},
+        },
     [SETTING_ZONES] =
         {
             .key = "zones",
@@ -209,6 +220,8 @@ bool setting_parse(enum setting_id id, const char *text, uint32_t *value)
 
 void setting_format(enum setting_id id, uint32_t value, char text[SETTING_TEXT_SIZE])
 {
+    if (id == SETTING_SAMPLE_HZ && value == SAMPLE_HZ_UNCHOSEN)
+        value = SAMPLE_HZ_USUAL;
     const struct setting *setting = &setting_table[id];
     for (size_t i = 0; setting->words[i].text; i++) {
         if (value == setting->words[i].value) {

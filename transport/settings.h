@@ -10,6 +10,7 @@
 #include <stdint.h>
 
 enum setting_id {
+    SETTING_SAMPLE_HZ,
     SETTING_ZONES,
     SETTING_GPU,
     SETTING_GPU_SAMPLE,
@@ -26,6 +27,10 @@ enum setting_id {
     SETTING_COUNT
 };
 
+/* The default reads as the usual rate, but unlike a chosen one it gives way to the budget. */
+#define SAMPLE_HZ_MOST 10000
+#define SAMPLE_HZ_USUAL 100
+#define SAMPLE_HZ_UNCHOSEN (SAMPLE_HZ_MOST + 1)
 #define ZONES_SPARSEST 1024
 enum {
     ZONES_AUTO = ZONES_SPARSEST + 1,

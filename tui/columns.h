@@ -5,6 +5,7 @@
 
 #include <jansson.h>
 
+#include "trace/cpu_stats.h"
 #include "trace/gpu_stats.h"
 #include "tui/text.h"
 
@@ -21,6 +22,12 @@ enum record_type {
     TYPE_DEVICE,
     TYPE_COMMAND,
     TYPE_STATISTIC,
+    TYPE_SAMPLE,
+    TYPE_THREAD,
+    TYPE_LOCK,
+    TYPE_BLOCK,
+    TYPE_POOL,
+    TYPE_ALLOCATION,
     TYPE_MESSAGE,
     TYPE_ALERT,
     TYPE_COUNT

@@ -15,7 +15,9 @@ int command_exec(const struct options *options)
         return EXIT_FAILURE;
     uint64_t job = folder_new_id();
     /* Without it the program still runs, and the first viewer tries again. */
-    g_autofree char *error = discovery_start_publisher(&discovery, job);
+    pid_t publisher = 0;
+    g_autofree char *error = discovery_start_publisher(&discovery, job, &publisher);
+    environment = environment_add_sampling(environment, publisher);
     if (error)
         complain("%s", error);
     return environment_exec_failed(options->program[0],

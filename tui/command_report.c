@@ -76,10 +76,10 @@ static void print_json(const struct report *report)
                                json_pack("{s:I}", "pid", (json_int_t)entry->process->is.pid)));
     }
     json_t *object =
-        json_pack("{s:I, s:b, s:o, s:I, s:o, s:[]}", "duration_ns", (json_int_t)duration(report),
+        json_pack("{s:I, s:b, s:o, s:I, s:o}", "duration_ns", (json_int_t)duration(report),
                   "complete", !report->shortfall, "incomplete_because",
                   report->shortfall ? json_text(report->shortfall) : json_null(), "lost",
-                  (json_int_t)MIN(report->stats->all.lost, 0x1p62), "open", open, "samples");
+                  (json_int_t)MIN(report->stats->all.lost, 0x1p62), "open", open);
     for (enum record_type type = 0; type < TYPE_ALERT; type++)
         json_object_set_new(object, tables[type].report_key,
                             type == TYPE_COMMAND ? json_commands(report) : json_rows(report, type));

@@ -25,9 +25,13 @@ static void pump(struct watch *watch, struct records *records, int64_t timeout)
     outlet_polled(&records->outlet, &polled);
 }
 
+#define NAMING_PATIENCE (200 * MILLISECOND)
+
 static void end_interval(struct watch *watch, struct records *records)
 {
     int64_t now = clock_now();
+    if (watch->live)
+        live_await_names(watch->live, NAMING_PATIENCE);
     trace_cut(watch->trace, now);
     records_interval(records, now);
 }

@@ -2,8 +2,12 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <linux/perf_event.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "transport/layer.h"
@@ -28,6 +32,15 @@ static char **append_to_list(char **environment, const char *variable, const cha
     g_autofree char *list =
         before && *before ? g_strconcat(before, ":", item, NULL) : g_strdup(item);
     return g_environ_setenv(environment, variable, list, true);
+}
+
+/* Ahead of any allocator that is preloaded too, which it then calls. */
+static char **preload_module(char **environment, const char *name)
+{
+    g_autofree char *module = install_path(name);
+    const char *before = g_environ_getenv(environment, "LD_PRELOAD");
+    g_autofree char *list = g_strconcat(module, ":", before, NULL);
+    return g_environ_setenv(environment, "LD_PRELOAD", list, true);
 }
 
 static char **add_cuda_module(char **environment)
@@ -71,8 +84,17 @@ char **environment_build(const struct options *options, const struct discovery *
     /* LD_PRELOAD cannot name such a path. Zones and CUDA work bring the client in by themselves. */
     if (!strpbrk(client, " :")) {
         environment = append_to_list(environment, "LD_PRELOAD", client);
+        if (options->track_locks)
+            environment = preload_module(environment, "zonetop/libzonetop-locks.so");
+        if (options->track_memory)
+            environment = preload_module(environment, "zonetop/libzonetop-memory.so");
         /* AddressSanitizer aborts a program unless told that a preloaded library is harmless. */
         environment = append_to_list(environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
+    } else if (options->track_locks || options->track_memory) {
+        complain("--locks and --memory need zonetop to be installed under a path with no space or "
+                 "colon");
+        g_strfreev(environment);
+        return NULL;
     }
     environment = g_environ_setenv(environment, NVTX_VARIABLE, client, false);
     g_autofree char *libraries = g_path_get_dirname(client);
@@ -80,6 +102,36 @@ char **environment_build(const struct options *options, const struct discovery *
     if (layers)
         environment = g_environ_setenv(environment, LAYER_VARIABLE, layers, true);
     return add_settings(add_cuda_module(environment), options, recording);
+}
+
+static bool try_perf(void)
+{
+    struct perf_event_attr wanted = {.type = PERF_TYPE_SOFTWARE,
+                                     .size = sizeof wanted,
+                                     .config = PERF_COUNT_SW_TASK_CLOCK,
+                                     .disabled = 1,
+                                     .exclude_kernel = 1,
+                                     .exclude_hv = 1};
+    return close((int)syscall(SYS_perf_event_open, &wanted, 0, -1, -1, 0)) == 0;
+}
+
+/* A filter of system calls may kill rather than refuse. The child sends no SIGCHLD. */
+static bool perf_allowed(void)
+{
+    if (!prctl(PR_GET_SECCOMP))
+        return try_perf();
+    int status = 1;
+    pid_t child = (pid_t)syscall(SYS_clone, 0, NULL, NULL, NULL, NULL);
+    if (!child)
+        _exit(prctl(PR_SET_DUMPABLE, 0) || !try_perf());
+    return child > 0 && waitpid(child, &status, __WALL) == child && status == 0;
+}
+
+char **environment_add_sampling(char **environment, pid_t publisher)
+{
+    g_autofree char *pid = g_strdup_printf("%d", publisher);
+    environment = g_environ_setenv(environment, READER_VARIABLE, pid, true);
+    return perf_allowed() ? environment : g_environ_setenv(environment, TIMERS_VARIABLE, "1", true);
 }
 
 int environment_exec(char **environment, uint64_t job, char *const *program)

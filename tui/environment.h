@@ -20,4 +20,7 @@ int environment_exec(char **environment, uint64_t job, char *const *program);
 /* Complains about such a failure, and returns the exit status that a shell would give. */
 int environment_exec_failed(const char *program, int error);
 
+/* Says who may read the program's memory, and whether its threads need timers of their own. */
+char **environment_add_sampling(char **environment, pid_t publisher);
+
 #endif

@@ -19,7 +19,9 @@ enum {
     OPTION_LOG,
     OPTION_SET,
     OPTION_OUTPUT,
+    OPTION_LOCKS,
     OPTION_MEMORY,
+    OPTION_MAX_MEMORY,
     OPTION_FRAME,
     OPTION_RENDERDOC
 };
@@ -48,7 +50,12 @@ static const struct flag {
      "load RenderDoc, so that R saves a Vulkan frame"},
     {"output", OPTION_OUTPUT, TAKES_PROGRAM_OUTPUT, "FILE",
      "append the program's output to a file"},
-    {"memory", OPTION_MEMORY, TAKES_MEMORY, "SIZE", "cap on zonetop's own memory (default 256M)"},
+    {"locks", OPTION_LOCKS, TAKES_PROGRAM | TAKES_CAPTURE, NULL,
+     "time the program's pthread locks"},
+    {"memory", OPTION_MEMORY, TAKES_PROGRAM | TAKES_CAPTURE, NULL,
+     "sample the program's malloc, with stacks"},
+    {"max-memory", OPTION_MAX_MEMORY, TAKES_MEMORY, "SIZE",
+     "cap on zonetop's own memory (default 256M)"},
     {"help", 'h', ~0U, NULL, "show this help"},
     {"version", 'V', ~0U, NULL, "show the version"},
 };
@@ -151,7 +158,7 @@ static bool apply(struct options *options, const struct flag *flag)
         return expect(parse_format(optarg, &options->format), flag, "text, json, jsonl or csv");
     case OPTION_ONLY:
         return parse_types(optarg, &options->only) || expect_types(flag);
-    case OPTION_MEMORY:
+    case OPTION_MAX_MEMORY:
         return expect(parse_memory(optarg, &options->memory), flag,
                       "a size of 32M or more, such as 512M or 2G");
     case OPTION_FRAME:
@@ -172,6 +179,8 @@ static bool apply(struct options *options, const struct flag *flag)
     options->batch |= flag->code == 'b' || flag->code == OPTION_LOG;
     options->force |= flag->code == 'f';
     options->capture = flag->code == 'o' ? optarg : options->capture;
+    options->track_locks |= flag->code == OPTION_LOCKS;
+    options->track_memory |= flag->code == OPTION_MEMORY;
     options->filter = flag->code == OPTION_FILTER ? optarg : options->filter;
     options->log = flag->code == OPTION_LOG ? optarg : options->log;
     options->output = flag->code == OPTION_OUTPUT ? optarg : options->output;
@@ -225,6 +234,10 @@ bool options_parse(struct options *options, unsigned takes, int count, char **ar
     options->operands = arguments + (takes & TAKES_PROGRAM ? count : optind);
     if (takes & TAKES_PROGRAM)
         options->program = arguments + optind;
+    if ((options->track_locks || options->track_memory) && !options->program) {
+        complain("--locks and --memory are for a program that zonetop starts");
+        return false;
+    }
     if (options->format == FORMAT_CSV && options->only & (options->only - 1)) {
         complain("CSV holds one record type: give --only just one");
         return false;

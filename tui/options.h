@@ -30,6 +30,8 @@ struct options {
     bool version;
     bool batch;
     bool force;
+    bool track_locks;
+    bool track_memory;
     int64_t interval;
     uint64_t count; /* 0 for no limit, as for `top` */
     uint64_t top;

@@ -23,6 +23,14 @@
 #define READING(name) BOARD(field[DEVICE_##name])
 #define PROCESS(member) .offset = offsetof(struct process_row, member)
 #define TEXT(member) .offset = offsetof(struct text_row, member)
+#define FUNCTION(member) .offset = offsetof(struct function_row, member)
+#define THREAD(member) .offset = offsetof(struct thread_row, member)
+#define LOCK(member) .offset = offsetof(struct lock_row, member)
+#define BLOCK(member) .offset = offsetof(struct block_row, member)
+#define POOL(member) .offset = offsetof(struct pool_row, member)
+#define POOLED(member) POOL(member), .estimate_offset = offsetof(struct pool_row, estimated)
+#define HOARD(member) .offset = offsetof(struct hoard_row, member)
+#define HOARDED(member) HOARD(member), .estimate_offset = offsetof(struct hoard_row, estimated)
 #define OPEN(member) .offset = offsetof(struct unfinished, member)
 
 static const struct table_column zone_columns[] = {
@@ -113,8 +121,10 @@ static const struct table_column idle_columns[] = {
     {"idle_ns", "TIME", VALUE_TIME, IN_DATA | IN_LINE | IN_REPORT, 0, BLAMED(time)},
     {"cause", "CAUSE", VALUE_TEXT, ANYWHERE, 0, IDLE(cause)},
     {"thread", "THREAD", VALUE_TEXT, ANYWHERE, 0, IDLE(thread)},
-    {"zone", "ZONE", VALUE_TEXT, ANYWHERE, 0, IDLE(zone)},
+    {"where", "ZONE OR FUNCTION", VALUE_TEXT, IN_REPORT | IN_SCREEN, 0, IDLE(where)},
+    {"zone", "", VALUE_TEXT, IN_DATA | IN_LINE, 0, IDLE(zone)},
     {"estimated", "", VALUE_FLAG, IN_DATA, 0, IDLE(estimated)},
+    {"function", "", VALUE_TEXT, IN_DATA | IN_LINE, 0, IDLE(function)},
     {0},
 };
 
@@ -163,6 +173,88 @@ static const struct table_column statistic_columns[] = {
     {"mean", "A CALL", VALUE_RATE, ANYWHERE, 0, COUNTER(mean)},
     {"total", "TOTAL", VALUE_COUNT, ANYWHERE, 1, COUNTER(total)},
     {"count", "CALLS", VALUE_COUNT, ANYWHERE, 1, COUNTER(calls)},
+    {0},
+};
+
+static const struct table_column sample_columns[] = {
+    {"function", "FUNCTION", VALUE_TEXT, ANYWHERE, 0, FUNCTION(text),
+     .name_offset = offsetof(struct function_row, name)},
+    {"self", "SAMPLES", VALUE_COUNT, ANYWHERE, 2, FUNCTION(self)},
+    {"total", "", VALUE_COUNT, IN_DATA | IN_LINE, 0, FUNCTION(total)},
+    {"self_share", "SELF", VALUE_SHARE, ANYWHERE, 0, FUNCTION(self_share)},
+    {"total_share", "TOTAL", VALUE_SHARE, ANYWHERE, 0, FUNCTION(total_share)},
+    {"self_ns", "", VALUE_TIME, IN_DATA, 0, FUNCTION(self_time)},
+    {"total_ns", "", VALUE_TIME, IN_DATA, 0, FUNCTION(total_time)},
+    {"where", "WHERE", VALUE_TEXT, IN_LINE | IN_REPORT | IN_SCREEN, 1, FUNCTION(where)},
+    {"file", "", VALUE_TEXT, IN_DATA, 0, FUNCTION(file)},
+    {"line", "", VALUE_TEXT, IN_DATA, 0, FUNCTION(place)},
+    {"partial", "", VALUE_FLAG, IN_DATA, 0, FUNCTION(partial)},
+    {0},
+};
+
+static const struct table_column thread_columns[] = {
+    {"name", "THREAD", VALUE_TEXT, ANYWHERE, 0, THREAD(name)},
+    {"tid", "TID", VALUE_COUNT, IN_DATA | IN_LINE | IN_REPORT, 0, THREAD(tid)},
+    {"watched_ns", "", VALUE_TIME, IN_DATA, 0, THREAD(watched)},
+    {"running_ns", "CPU TIME", VALUE_TIME, IN_DATA | IN_REPORT | IN_SCREEN, 4, THREAD(running)},
+    {"running", "ON CPU", VALUE_SHARE, ANYWHERE, 0, THREAD(running_share)},
+    {"ready", "READY", VALUE_SHARE, ANYWHERE, 2, THREAD(ready_share)},
+    {"waiting", "WAITING", VALUE_SHARE, ANYWHERE, 0, THREAD(waiting_share)},
+    {"switch_rate", "SWITCH/s", VALUE_RATE, ANYWHERE, 0, THREAD(switch_rate)},
+    {"samples", "", VALUE_COUNT, IN_DATA, 0, THREAD(samples)},
+    {"sample_hz", "SAMPLE Hz", VALUE_RATE, IN_DATA | IN_REPORT | IN_SCREEN, 3, THREAD(sample_rate)},
+    {"waiting_in", "MOSTLY WAITING IN", VALUE_TEXT, ANYWHERE, 1, THREAD(waiting_in)},
+    {0},
+};
+
+static const struct table_column lock_columns[] = {
+    {"name", "LOCK", VALUE_TEXT, ANYWHERE, 0, LOCK(name)},
+    {"count", "TAKEN", VALUE_COUNT, ANYWHERE, 0, LOCK(count)},
+    {"contended", "", VALUE_COUNT, IN_DATA | IN_LINE, 0, LOCK(contended)},
+    {"contended_share", "WAITED", VALUE_SHARE, IN_REPORT | IN_SCREEN, 0, LOCK(contended_share)},
+    {"wait_ns", "WAIT", VALUE_TIME, ANYWHERE, 0, LOCK(wait)},
+    {"wait_max_ns", "MAX WAIT", VALUE_TIME, ANYWHERE, 1, LOCK(wait_longest)},
+    {"hold_ns", "HOLD", VALUE_TIME, ANYWHERE, 0, LOCK(hold)},
+    {"hold_mean_ns", "MEAN HOLD", VALUE_TIME, IN_SCREEN, 3, LOCK(hold_mean)},
+    {"hold_max_ns", "MAX HOLD", VALUE_TIME, ANYWHERE, 2, LOCK(hold_longest)},
+    {"line", "", VALUE_TEXT, IN_DATA, 0, LOCK(place)},
+    {0},
+};
+
+static const struct table_column block_columns[] = {
+    {"name", "CONTENDED LOCK", VALUE_TEXT, ANYWHERE, 0, BLOCK(name)},
+    {"waiter", "WAITER", VALUE_TEXT, ANYWHERE, 0, BLOCK(waiter)},
+    {"holder", "HOLDER", VALUE_TEXT, ANYWHERE, 0, BLOCK(holder)},
+    {"count", "WAITS", VALUE_COUNT, ANYWHERE, 1, BLOCK(count)},
+    {"wait_ns", "WAIT", VALUE_TIME, ANYWHERE, 0, BLOCK(wait)},
+    {"wait_max_ns", "MAX WAIT", VALUE_TIME, ANYWHERE, 2, BLOCK(longest)},
+    {"state", "STATE", VALUE_TEXT, ANYWHERE, 0, BLOCK(state)},
+    {0},
+};
+
+static const struct table_column pool_columns[] = {
+    {"name", "POOL", VALUE_TEXT, ANYWHERE, 0, POOL(name)},
+    {"live_bytes", "LIVE", VALUE_BYTES, ANYWHERE, 0, POOLED(live)},
+    {"live_count", "BLOCKS", VALUE_COUNT, ANYWHERE, 1, POOLED(live_count)},
+    {"peak_bytes", "PEAK", VALUE_BYTES, ANYWHERE, 0, POOLED(peak)},
+    {"bytes", "ALLOCATED", VALUE_BYTES, ANYWHERE, 2, POOLED(bytes)},
+    {"count", "CALLS", VALUE_COUNT, ANYWHERE, 3, POOLED(count)},
+    {"estimated", "", VALUE_FLAG, IN_DATA, 0, POOL(estimated)},
+    {"note", "NOTE", VALUE_TEXT, ANYWHERE, 1, POOL(note)},
+    {0},
+};
+
+static const struct table_column allocation_columns[] = {
+    {"site", "ALLOCATED AT", VALUE_TEXT, IN_DATA, 0, HOARD(site)},
+    {"at", "ALLOCATED AT", VALUE_TEXT, IN_LINE | IN_REPORT | IN_SCREEN, 0, HOARD(brief)},
+    {"pool", "POOL", VALUE_TEXT, IN_DATA | IN_LINE | IN_REPORT, 0, HOARD(name)},
+    {"live_bytes", "NOT FREED", VALUE_BYTES, ANYWHERE, 0, HOARDED(live)},
+    {"live_count", "BLOCKS", VALUE_COUNT, ANYWHERE, 1, HOARDED(live_count)},
+    {"bytes", "ALLOCATED", VALUE_BYTES, ANYWHERE, 0, HOARDED(bytes)},
+    {"count", "CALLS", VALUE_COUNT, ANYWHERE, 2, HOARDED(count)},
+    {"zone", "ZONE", VALUE_TEXT, ANYWHERE, 1, HOARD(zone), .optional = true},
+    {"stack", "", VALUE_TEXT, IN_DATA, 0, HOARD(stack)},
+    {"estimated", "", VALUE_FLAG, IN_DATA, 0, HOARD(estimated)},
     {0},
 };
 
@@ -264,6 +356,13 @@ const struct table tables[TYPE_COUNT] = {
     [TYPE_COMMAND] = {"command", command_columns, ROWS(commands), 0},
     [TYPE_STATISTIC] = {"statistic", statistic_columns, "statistics",
                         offsetof(struct stats, counters), 0},
+    [TYPE_SAMPLE] = {"sample", sample_columns, "samples", offsetof(struct stats, functions), 10},
+    [TYPE_THREAD] = {"thread", thread_columns, ROWS(threads), 10},
+    [TYPE_LOCK] = {"lock", lock_columns, ROWS(locks), 10},
+    [TYPE_BLOCK] = {"block", block_columns, ROWS(blocks), 10},
+    [TYPE_POOL] = {"pool", pool_columns, ROWS(pools), 0},
+    [TYPE_ALLOCATION] = {"allocation", allocation_columns, "allocations",
+                         offsetof(struct stats, hoards), 10},
     [TYPE_MESSAGE] = {.type = "message", .columns = message_columns, .report_key = "messages"},
     [TYPE_ALERT] = {.type = "alert", .columns = message_columns + 1},
 };

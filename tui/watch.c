@@ -63,12 +63,13 @@ static char **ask_for_prompt_output(char **environment, int output)
     return g_environ_setenv(environment, "PYTHONUNBUFFERED", "1", false);
 }
 
-static int start_program(struct watch *watch)
+static int start_program(struct watch *watch, pid_t publisher)
 {
     g_auto(GStrv) environment =
         environment_build(watch->options, &watch->discovery, watch->writer != NULL);
     if (!environment)
         return EXIT_FAILURE;
+    environment = environment_add_sampling(environment, publisher);
     if (watch->program.own_session)
         environment = ask_for_prompt_output(environment, watch->program.output);
     if (!live_await(watch->live)) {
@@ -82,8 +83,9 @@ static int start_program(struct watch *watch)
 int watch_start(struct watch *watch)
 {
     const struct options *options = watch->options;
+    pid_t publisher = 0;
     g_autofree char *error =
-        watch->job ? discovery_start_publisher(&watch->discovery, watch->job) : NULL;
+        watch->job ? discovery_start_publisher(&watch->discovery, watch->job, &publisher) : NULL;
     if (error) {
         complain("%s", error);
         return EXIT_FAILURE;
@@ -94,7 +96,7 @@ int watch_start(struct watch *watch)
                                                   .job = watch->job,
                                                   .targets = options->operands});
     if (watch->job)
-        return start_program(watch);
+        return start_program(watch, publisher);
     for (enum setting_id id = 0; id < SETTING_COUNT; id++)
         if (options->given[id])
             live_set(watch->live, (struct assignment){id, options->settings.value[id]});

@@ -54,3 +54,23 @@ union handle_value handles_take(struct handles *handles, uint64_t handle)
 {
     return find(handles, handle, true);
 }
+
+/* twalk() passes nothing on, and twalk_r() is newer than some clusters' glibc. */
+static __thread handle_visitor *visitor;
+static __thread void *visitor_data;
+
+static void visit_node(const void *node, VISIT order, int depth)
+{
+    (void)depth;
+    if (order == postorder || order == leaf)
+        visitor((*(struct pair *const *)node)->value, visitor_data);
+}
+
+void handles_visit(struct handles *handles, handle_visitor *visit, void *data)
+{
+    visitor = visit;
+    visitor_data = data;
+    pthread_mutex_lock(&handles->lock);
+    twalk(handles->tree, visit_node);
+    pthread_mutex_unlock(&handles->lock);
+}

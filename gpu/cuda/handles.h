@@ -27,4 +27,8 @@ union handle_value handles_get(struct handles *handles, uint64_t handle);
 /* Gets and removes. */
 union handle_value handles_take(struct handles *handles, uint64_t handle);
 
+/* The table is locked meanwhile. */
+typedef void handle_visitor(union handle_value value, void *data);
+void handles_visit(struct handles *handles, handle_visitor *visit, void *data);
+
 #endif

@@ -35,8 +35,17 @@ void memory_plot_all(void)
             plot(device);
 }
 
+static void end_with(union handle_value value, void *data)
+{
+    const struct allocation *allocation = value.pointer;
+    const struct context *context = data;
+    if (allocation->owner == context && allocation->life + 1 == context->life)
+        backend->freed(module_pool(allocation->device), (uintptr_t)allocation);
+}
+
 void memory_forget(struct context *context)
 {
+    handles_visit(&allocations, end_with, context);
     int64_t bytes = atomic_exchange(&context->bytes, 0);
     uint32_t device = (uint32_t)context->device % DEVICE_LIMIT;
     held[device] -= bytes;
@@ -52,6 +61,11 @@ static void account(const struct allocation *allocation, int64_t change)
         allocation->owner->bytes += change;
     held[allocation->device] += change;
     plot(allocation->device);
+    if (change < 0)
+        backend->freed(module_pool(allocation->device), (uintptr_t)allocation);
+    else if (rules.zones)
+        backend->allocated(module_pool(allocation->device), (uintptr_t)allocation, (uint64_t)change,
+                           1);
 }
 
 /* Returns the size of what was held, or 0. */

@@ -72,9 +72,12 @@ HOOK(VkResult, AllocateMemory,
         return result;
     struct allocation allocation = {(int64_t)info->allocationSize,
                                     device->memory.memoryTypes[info->memoryTypeIndex].heapIndex};
-    if (objects_add_copy(device, VK_OBJECT_TYPE_DEVICE_MEMORY, HANDLE(*made), &allocation,
-                         sizeof allocation))
-        account(device, &allocation, 1);
+    const struct allocation *kept = objects_add_copy(device, VK_OBJECT_TYPE_DEVICE_MEMORY,
+                                                     HANDLE(*made), &allocation, sizeof allocation);
+    if (kept) {
+        account(device, kept, 1);
+        backend->allocated(module_pool(device->index), (uintptr_t)kept, info->allocationSize, 0);
+    }
     return result;
 }
 
@@ -86,7 +89,9 @@ HOOK(void, FreeMemory, (VkDevice handle, VkDeviceMemory memory, HEAP))
     zt_zone zone = CPU_ZONE("vkFreeMemory");
     device->next.FreeMemory(handle, memory, heap);
     backend->end(zone);
-    if (allocation)
+    if (allocation) {
         account(device, allocation, -1);
+        backend->freed(module_pool(device->index), (uintptr_t)allocation);
+    }
     free(allocation);
 }

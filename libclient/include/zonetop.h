@@ -19,6 +19,13 @@ typedef struct zt_zone {
     uint32_t depth;
 } zt_zone;
 
+/* An open span. Any thread may end it. */
+typedef struct zt_span {
+    int64_t start;
+    uint32_t site; /* 0 once it has ended */
+    uint32_t row;
+} zt_span;
+
 #ifndef ZONETOP_DISABLE
 
 #include "zonetop/inline.h"
@@ -46,16 +53,52 @@ typedef struct zt_zone {
 #define ZT_PLOT(name, value) zt_plot(ZT_SITE_(), name, __builtin_constant_p(name), value)
 
 /* Adds a printf-style line to the log. */
-#define ZT_MESSAGE(...) zt_message(__VA_ARGS__)
+#define ZT_MESSAGE(...)                                                                            \
+    (ZT_PLAIN_(ZT_FIRST_(__VA_ARGS__, 0)) ? zt_literal(ZT_FIRST_(__VA_ARGS__, 0))                  \
+                                          : zt_message(__VA_ARGS__))
 
 /* Names the calling thread, in up to 63 bytes. */
 #define ZT_THREAD(name) zt_thread(name)
+
+/* A span is for a request: spans may overlap, and end in any order. ZT_SPAN_END takes a variable,
+ * and does nothing the second time. */
+#define ZT_SPAN_BEGIN(name) zt_span_begin(ZT_SITE_(), name, __builtin_constant_p(name))
+#define ZT_SPAN_END(span) zt_span_end(&(span))
+
+/* Until the thread leaves it, its zones are those of the fiber of that name. */
+#define ZT_FIBER_ENTER(name) zt_fiber_enter(name)
+#define ZT_FIBER_LEAVE() zt_fiber_leave()
+
+/* Give ZT_ALLOC after allocating and ZT_FREE before freeing, on any thread. Each pool has addresses
+ * of its own. A null pointer is ignored. */
+#define ZT_ALLOC(pointer, size) ZT_ALLOC_NAMED("heap", pointer, size)
+#define ZT_FREE(pointer) ZT_FREE_NAMED("heap", pointer)
+#define ZT_ALLOC_NAMED(pool, pointer, size)                                                        \
+    zt_alloc(ZT_SITE_(), pool, __builtin_constant_p(pool), (uintptr_t)(pointer), size)
+#define ZT_FREE_NAMED(pool, pointer)                                                               \
+    zt_free(ZT_SITE_(), pool, __builtin_constant_p(pool), (uintptr_t)(pointer))
+
+/* For a lock of any kind, known by its address; <zonetop/locks.h> has those of pthreads. Give
+ * WAITING before a wait, which ACQUIRED or ABANDONED ends, and RELEASED just before unlocking.
+ * Locks of one name share their figures. */
+#define ZT_LOCK_WAITING(lock, name)                                                                \
+    zt_lock_waiting(ZT_SITE_(), name, __builtin_constant_p(name), lock)
+#define ZT_LOCK_ACQUIRED(lock, name)                                                               \
+    zt_lock_acquired(ZT_SITE_(), name, __builtin_constant_p(name), lock)
+#define ZT_LOCK_ABANDONED() zt_lock_abandoned()
+#define ZT_LOCK_RELEASED(lock) zt_lock_released(lock)
 
 #else
 
 static inline zt_zone zt_no_zone_(void)
 {
     zt_zone none = {0};
+    return none;
+}
+
+static inline zt_span zt_no_span_(void)
+{
+    zt_span none = {0, 0, 0};
     return none;
 }
 
@@ -76,6 +119,18 @@ static inline void zt_no_text_(const char *format, ...)
 #define ZT_PLOT(name, value) (ZT_UNUSED_(name), ZT_UNUSED_(value))
 #define ZT_MESSAGE(...) ZT_UNUSED_(zt_no_text_(__VA_ARGS__))
 #define ZT_THREAD(name) ZT_UNUSED_(name)
+#define ZT_SPAN_BEGIN(name) (ZT_UNUSED_(name), zt_no_span_())
+#define ZT_SPAN_END(span) ZT_UNUSED_(span)
+#define ZT_FIBER_ENTER(name) ZT_UNUSED_(name)
+#define ZT_FIBER_LEAVE() ((void)0)
+#define ZT_ALLOC(pointer, size) (ZT_UNUSED_(pointer), ZT_UNUSED_(size))
+#define ZT_FREE(pointer) ZT_UNUSED_(pointer)
+#define ZT_ALLOC_NAMED(pool, pointer, size) (ZT_UNUSED_(pool), ZT_ALLOC(pointer, size))
+#define ZT_FREE_NAMED(pool, pointer) (ZT_UNUSED_(pool), ZT_FREE(pointer))
+#define ZT_LOCK_WAITING(lock, name) (ZT_UNUSED_(lock), ZT_UNUSED_(name))
+#define ZT_LOCK_ACQUIRED(lock, name) (ZT_UNUSED_(lock), ZT_UNUSED_(name))
+#define ZT_LOCK_ABANDONED() ((void)0)
+#define ZT_LOCK_RELEASED(lock) ZT_UNUSED_(lock)
 
 #endif
 #endif

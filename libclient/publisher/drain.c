@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "libclient/publisher/heap.h"
+
 /* A run goes on from exactly where the last one ended, so that a zone's pieces add up to its
  * length. Drift from the real clock is made up by bending the rate, over about this long. */
 #define SLEW_TIME (100.0 * MILLISECOND)
@@ -47,12 +49,6 @@ static void write_opening(struct feed *feed, const struct reader *reader, const 
                                         [OPEN_PARENT] = !zone->childless}};
         encoder_record(&feed->encoder, &open, 0);
     }
-}
-
-/* A word holds 48 bits of the clock, which is enough for many hours either side of `near`. */
-static inline int64_t ticks_after(uint64_t word, uint64_t near)
-{
-    return (int64_t)(word - (near << 16)) >> 16;
 }
 
 static void open_run(struct run *run, uint64_t word)
@@ -209,6 +205,10 @@ static const uint64_t *read_words(struct run *run, const uint64_t *word, const u
             close_run(run);
             memcpy(&run->track->read_label, word + 1, sizeof(struct thread_label));
             word += LABEL_WORDS;
+            continue;
+        }
+        if ((*word & 0xffff) == TAG_ALLOC || (*word & 0xffff) == TAG_FREE) {
+            word = heap_read(run->feed, run->reader, word, end);
             continue;
         }
         if (!run->open)

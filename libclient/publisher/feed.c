@@ -1,5 +1,7 @@
 #include "libclient/publisher/feed.h"
 
+#include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -50,8 +52,7 @@ void feed_follow_growth(struct feed *feed)
     }
 }
 
-/* Grows a zero-filled array to hold `wanted` items. */
-static bool widen(void *array, uint32_t *count, uint32_t wanted, size_t item)
+bool widen(void *array, uint32_t *count, uint32_t wanted, size_t item)
 {
     if (wanted <= *count)
         return true;
@@ -111,8 +112,10 @@ void feed_find_tracks(struct feed *feed)
 void feed_forget_tracks(struct feed *feed)
 {
     for (uint32_t number = 0; number < feed->reader_count; number++) {
-        if (feed->readers[number])
+        if (feed->readers[number]) {
             free(feed->readers[number]->usage);
+            free(feed->readers[number]->lock_sums);
+        }
         free(feed->readers[number]);
     }
     free(feed->readers);
@@ -121,4 +124,54 @@ void feed_forget_tracks(struct feed *feed)
     feed->readers = NULL;
     feed->totals = NULL;
     feed->reader_count = feed->total_count = 0;
+}
+
+void feed_send(struct feed *feed)
+{
+    if (!encoder_size(&feed->encoder))
+        return;
+    struct batch_header header = {
+        .flags = feed->flags, .source = feed->card.id, .time = clock_now()};
+    size_t size = encoder_close(&feed->encoder, header, &feed->outlet->buffer);
+    server_send(feed->outlet->server, feed->outlet->buffer.batch, size);
+}
+
+void feed_write(struct feed *feed, const struct record *record)
+{
+    if (encoder_size(&feed->encoder) >= ENCODER_LIMIT)
+        feed_send(feed);
+    encoder_record(&feed->encoder, record, 0);
+}
+
+void feed_notice(struct feed *feed, const char *text)
+{
+    snprintf(feed->header->card.notice, CARD_NOTICE_SIZE, "%s", text);
+}
+
+bool feed_read_task(const struct feed *feed, uint32_t tid, const char *file, char *text,
+                    size_t size)
+{
+    char path[80];
+    snprintf(path, sizeof path, "/proc/%d/task/%u/%s", feed->card.pid, tid, file);
+    int opened = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t length = opened < 0 ? 0 : read(opened, text, size - 1);
+    if (opened >= 0)
+        close(opened);
+    text[length > 0 ? length - (text[length - 1] == '\n') : 0] = '\0';
+    return length > 0;
+}
+
+void feed_name_thread(const struct feed *feed, uint32_t tid, char name[THREAD_NAME_SIZE])
+{
+    const struct track *own = NULL;
+    EACH_READER(feed, reader) {
+        const struct track *track = reader_track(feed, reader);
+        own = track->label.tid == tid ? track : own;
+    }
+    bool main = tid == (uint32_t)feed->card.pid;
+    if ((own && own->named) || main || !feed_read_task(feed, tid, "comm", name, THREAD_NAME_SIZE))
+        snprintf(name, THREAD_NAME_SIZE, "%.*s", THREAD_NAME_SIZE - 1,
+                 own    ? own->label.name
+                 : main ? "main"
+                        : "");
 }

@@ -45,6 +45,10 @@ struct reader {
     int64_t window_start;
     double window_cost;
 
+    uint64_t allocated; /* the ticks of the latest allocation or free */
+    uint64_t lost_allocations;
+    struct lock_sums *lock_sums; /* as last read */
+
     struct open_zone stack[DEPTH_LIMIT];
 };
 
@@ -84,7 +88,11 @@ struct feed {
     uint64_t hooks;
     uint64_t status[STATUS_FIELDS];
     int64_t reported;
-    int64_t caught_up; /* all events from before this time have been read */
+    int64_t caught_up;       /* all events from before this time have been read */
+    bool late;               /* it ran for a while before it was watched */
+    struct sampler *sampler; /* each of these is NULL until it is needed */
+    struct stacks *stacks;
+    struct heap *heap;
 };
 
 /* Returns NULL if the mapping is not ready, or is not one that this version can read. */
@@ -108,6 +116,10 @@ static inline void *feed_at(const struct feed *feed, uintptr_t pointer, size_t s
     return valid ? (char *)feed->header + offset : NULL;
 }
 
+#define EACH_READER(feed, reader)                                                                  \
+    for (struct reader **slot_ = (feed)->readers, *reader;                                         \
+         slot_ < (feed)->readers + (feed)->reader_count && ((reader) = *slot_); slot_++)
+
 static inline struct track *reader_track(const struct feed *feed, const struct reader *reader)
 {
     return feed_at(feed, reader->track, sizeof(struct track));
@@ -125,6 +137,23 @@ static inline uintptr_t feed_site_after(const struct feed *feed, uintptr_t site)
 /* Gives every track a reader, and tells every thread whether it is watched. */
 void feed_find_tracks(struct feed *feed);
 void feed_forget_tracks(struct feed *feed);
+
+/* Into the batch, which is sent first if it is full. */
+void feed_write(struct feed *feed, const struct record *record);
+void feed_send(struct feed *feed);
+
+/* Says on the card why something is not being recorded. */
+void feed_notice(struct feed *feed, const char *text);
+
+/* Reads the start of /proc/PID/task/TID/`file` as a string. False if it is empty. */
+bool feed_read_task(const struct feed *feed, uint32_t tid, const char *file, char *text,
+                    size_t size);
+
+/* The name that the program gave a thread, or else the kernel's. */
+void feed_name_thread(const struct feed *feed, uint32_t tid, char name[THREAD_NAME_SIZE]);
+
+/* Grows a zero-filled array to hold `wanted` items. */
+bool widen(void *array, uint32_t *count, uint32_t wanted, size_t item);
 
 /* Makes room for a site in a reader's and its feed's tables. */
 bool reader_reach(struct feed *feed, struct reader *reader, uint32_t site);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "libclient/publisher/control.h"
+#include "libclient/publisher/sampler.h"
 #include "libclient/publisher/scheduling.h"
 #include "libclient/publisher/stream.h"
 #include "transport/bell.h"
@@ -240,6 +241,8 @@ static bool needed(struct publisher *publisher, int64_t now)
 static int64_t rest(struct publisher *publisher, int64_t nap, uint64_t words)
 {
     int64_t longest = watched(publisher) ? NAP_WATCHED : NAP_UNWATCHED;
+    for (const struct feed *feed = publisher->feeds; feed; feed = feed->next)
+        longest = sampler_patience(feed, longest);
     if (publisher->finishing ||
         publisher->needed_until > clock_now() + PATIENCE_AT_START - PATIENCE)
         longest = MILLISECOND / 2;

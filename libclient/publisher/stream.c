@@ -6,32 +6,15 @@
 
 #include "libclient/publisher/drain.h"
 #include "libclient/publisher/governor.h"
+#include "libclient/publisher/heap.h"
+#include "libclient/publisher/lock_reader.h"
+#include "libclient/publisher/sampler.h"
 #include "libclient/publisher/scheduling.h"
+#include "libclient/publisher/stacks.h"
 #include "transport/bell.h"
 
 /* A process with nothing to say still reports this often. */
 #define QUIET_INTERVAL (500 * MILLISECOND)
-
-#define EACH_READER(feed, reader)                                                                  \
-    for (struct reader **slot_ = (feed)->readers, *reader;                                         \
-         slot_ < (feed)->readers + (feed)->reader_count && ((reader) = *slot_); slot_++)
-
-static void send_batch(struct feed *feed)
-{
-    if (!encoder_size(&feed->encoder))
-        return;
-    struct batch_header header = {
-        .flags = feed->flags, .source = feed->card.id, .time = clock_now()};
-    size_t size = encoder_close(&feed->encoder, header, &feed->outlet->buffer);
-    server_send(feed->outlet->server, feed->outlet->buffer.batch, size);
-}
-
-static void write_record(struct feed *feed, const struct record *record)
-{
-    if (encoder_size(&feed->encoder) >= ENCODER_LIMIT)
-        send_batch(feed);
-    encoder_record(&feed->encoder, record, 0);
-}
 
 static void write_process(struct feed *feed)
 {
@@ -41,16 +24,16 @@ static void write_process(struct feed *feed)
     char text[sizeof card->name + sizeof system.nodename + sizeof card->command];
     int length =
         snprintf(text, sizeof text, "%s%c%s%c%s", card->name, 0, system.nodename, 0, card->command);
-    write_record(
-        feed, &(struct record){
-                  .kind = RECORD_PROCESS,
-                  .fields = PROCESS_FIELDS,
-                  .field = {[PROCESS_IDENTITY] = card->identity,
-                            [PROCESS_PID] = (uint64_t)card->pid,
-                            [PROCESS_EPOCH] = (uint64_t)(clock_read(CLOCK_REALTIME) - clock_now()),
-                            [PROCESS_BIAS] = (uint64_t)(feed->timebase->costs.bias * 1000)},
-                  .text = text,
-                  .length = (size_t)length});
+    feed_write(feed,
+               &(struct record){
+                   .kind = RECORD_PROCESS,
+                   .fields = PROCESS_FIELDS,
+                   .field = {[PROCESS_IDENTITY] = card->identity,
+                             [PROCESS_PID] = (uint64_t)card->pid,
+                             [PROCESS_EPOCH] = (uint64_t)(clock_read(CLOCK_REALTIME) - clock_now()),
+                             [PROCESS_BIAS] = (uint64_t)(feed->timebase->costs.bias * 1000)},
+                   .text = text,
+                   .length = (size_t)length});
 }
 
 /* Writes the names after the entry at `last`, or all if that is 0. Returns the new last one. */
@@ -66,7 +49,7 @@ static uintptr_t write_sites(struct feed *feed, uintptr_t last)
         if (!entry || entry->id <= previous || length > TEXT_LIMIT + 1 + FILE_LIMIT ||
             !feed_at(feed, next, sizeof *entry + length))
             return last;
-        write_record(
+        feed_write(
             feed,
             &(struct record){
                 .kind = RECORD_SITE,
@@ -86,10 +69,10 @@ static void write_counts(struct feed *feed, bool all)
         if (total->calls == (all ? 0 : total->published))
             continue;
         total->published = total->calls;
-        write_record(
-            feed, &(struct record){.kind = RECORD_COUNT,
-                                   .fields = COUNT_FIELDS,
-                                   .field = {[COUNT_SITE] = site, [COUNT_CALLS] = total->calls}});
+        feed_write(feed,
+                   &(struct record){.kind = RECORD_COUNT,
+                                    .fields = COUNT_FIELDS,
+                                    .field = {[COUNT_SITE] = site, [COUNT_CALLS] = total->calls}});
     }
 }
 
@@ -103,7 +86,7 @@ static void write_status(struct feed *feed)
     memcpy(record.field, feed->status, sizeof feed->status);
     for (int i = 0; i < GPU_STATUS_FIELDS; i++)
         record.field[STATUS_GPU_STATE + i] = feed->header->gpu_status[i];
-    write_record(feed, &record);
+    feed_write(feed, &record);
 }
 
 void stream_echo_settings(struct feed *feed)
@@ -115,7 +98,7 @@ void stream_echo_settings(struct feed *feed)
         settings.value[id] = feed->header->setting[id];
     char text[SETTINGS_TEXT_SIZE];
     size_t length = settings_format(&settings, text);
-    write_record(feed, &(struct record){.kind = RECORD_SETTINGS, .text = text, .length = length});
+    feed_write(feed, &(struct record){.kind = RECORD_SETTINGS, .text = text, .length = length});
 }
 
 void stream_describe(struct feed *feed, uint16_t flags)
@@ -127,10 +110,13 @@ void stream_describe(struct feed *feed, uint16_t flags)
     write_sites(feed, 0);
     stream_echo_settings(feed);
     write_counts(feed, true);
+    stacks_describe(feed);
+    sampler_describe(feed);
+    heap_write(feed, true);
     write_status(feed);
     if (feed->finished)
-        write_record(feed, &(struct record){.kind = RECORD_EXIT});
-    send_batch(feed);
+        feed_write(feed, &(struct record){.kind = RECORD_EXIT});
+    feed_send(feed);
     feed->flags = 0;
 }
 
@@ -154,7 +140,7 @@ void stream_flush(struct feed *feed)
     if (!feed->announced || feed->finished)
         return;
     write_totals(feed);
-    send_batch(feed);
+    feed_send(feed);
 }
 
 /* Throws away what an earlier watch left in the rings and counters. */
@@ -169,6 +155,8 @@ static void skip_past(struct feed *feed)
             encoder_close(&feed->encoder, (struct batch_header){0}, &feed->outlet->buffer);
         }
         governor_count(feed, reader);
+        lock_reader_skip(feed, reader);
+        reader->lost_allocations = reader_track(feed, reader)->lost_allocations;
         for (uint32_t site = 0; site < reader->sites; site++)
             reader->usage[site].calls = 0;
         for (int depth = 0; depth < DEPTH_LIMIT; depth++)
@@ -180,6 +168,8 @@ static void skip_past(struct feed *feed)
     }
     for (uint32_t site = 0; site < feed->total_count; site++)
         feed->totals[site].calls = 0;
+    heap_close(feed);
+    stacks_close(feed);
     feed->hooks = feed->header->hooks;
     feed->uncounted = feed->header->uncounted;
 }
@@ -193,7 +183,7 @@ void stream_watch(struct feed *feed, bool watched)
         timebase_advance(feed->timebase);
         feed->reported = feed->timebase->now.time;
         /* A process that has been recording since it started has nothing stale to skip. */
-        if (feed->header->publishers++ || !feed->header->card.watched) {
+        if ((feed->late = feed->header->publishers++ || !feed->header->card.watched)) {
             feed->header->card.watched = false;
             feed_find_tracks(feed);
             skip_past(feed);
@@ -203,6 +193,9 @@ void stream_watch(struct feed *feed, bool watched)
         feed->watched = feed->announced = false;
         feed->header->publishers += feed->header->card.watched;
         feed->last_site = 0;
+        sampler_close(feed);
+        heap_close(feed);
+        stacks_close(feed);
         feed_forget_tracks(feed);
     }
     feed->header->card.watched = feed->watched;
@@ -221,7 +214,8 @@ static struct instant last_sign_of_life(struct feed *feed)
     return last;
 }
 
-/* That of the thread that bore the most, and of the GPU hooks, in parts per million. */
+/* That of the thread that bore the most, and of the GPU hooks and stack samples, in parts per
+ * million. */
 static uint64_t take_overhead(struct feed *feed, int64_t elapsed)
 {
     double most = 0;
@@ -232,6 +226,7 @@ static uint64_t take_overhead(struct feed *feed, int64_t elapsed)
     uint64_t hooks = feed->header->hooks;
     double share = (most + (double)(hooks - feed->hooks)) / (double)(elapsed + 1);
     feed->hooks = hooks;
+    share += sampler_cost(feed);
     return share < 1 ? (uint64_t)(share * 1e6) : 1000000;
 }
 
@@ -249,14 +244,17 @@ static void report(struct feed *feed)
     }
     feed->status[STATUS_SAMPLED_SITES] = feed->status[STATUS_SPARSEST] = 0;
     write_totals(feed);
+    heap_write(feed, false);
+    lock_reader_write(feed, final);
+    sampler_report(feed, final);
     if (!final && !encoder_size(&feed->encoder) && now.time - feed->reported < QUIET_INTERVAL)
         return;
 
     feed->status[STATUS_OVERHEAD] = take_overhead(feed, now.time - feed->reported);
     write_status(feed);
     if (final)
-        write_record(feed, &(struct record){.kind = RECORD_EXIT});
-    send_batch(feed);
+        feed_write(feed, &(struct record){.kind = RECORD_EXIT});
+    feed_send(feed);
     feed->finished = final;
     feed->reported = now.time;
     feed->status[STATUS_OVERHEAD] = feed->status[STATUS_FILL] = feed->status[STATUS_LAG] = 0;
@@ -264,8 +262,9 @@ static void report(struct feed *feed)
 
 void stream_pump(struct feed *feed, bool report_due, uint64_t *words)
 {
-    /* Shells and other helpers that record nothing are never mentioned. */
-    if (!feed->announced && (feed->header->card.active || feed->card.leader)) {
+    /* Shells and other helpers that record nothing and hardly run are never mentioned. */
+    if (!feed->announced &&
+        (feed->header->card.active || feed->card.leader || (report_due && sampler_wanted(feed)))) {
         feed->announced = true;
         write_process(feed);
         stream_echo_settings(feed);
@@ -276,6 +275,7 @@ void stream_pump(struct feed *feed, bool report_due, uint64_t *words)
         return;
     }
     feed_find_tracks(feed);
+    stacks_begin_pass(feed);
     bool empty = true;
     EACH_READER(feed, reader) {
         const struct track *track = reader_track(feed, reader);
@@ -292,6 +292,8 @@ void stream_pump(struct feed *feed, bool report_due, uint64_t *words)
         } while (!reader->emptied && named != feed->last_site);
         empty &= reader->emptied;
     }
+    heap_settle(feed, feed->dead && empty);
+    sampler_pump(feed);
     if (empty)
         feed->caught_up = feed->timebase->now.time;
     if (report_due || (feed->dead && empty))

@@ -61,6 +61,7 @@ static bool load_libraries(void)
 {
     pthread_mutex_lock(&loading);
     bool loaded = !libraries_load_lz4() && !libraries_load_zmq();
+    libraries_load_dw(); /* without it, stacks are only cut short */
     pthread_mutex_unlock(&loading);
     return loaded;
 }

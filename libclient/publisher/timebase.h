@@ -36,6 +36,12 @@ void timebase_init(struct timebase *timebase, bool counter);
 /* Moves `now` to the present and refines the rate. */
 void timebase_advance(struct timebase *timebase);
 
+/* A word holds 48 bits of the clock, which is enough for many hours either side of `near`. */
+static inline int64_t ticks_after(uint64_t word, uint64_t near)
+{
+    return (int64_t)(word - (near << 16)) >> 16;
+}
+
 static inline int64_t timebase_time(const struct timebase *timebase, uint64_t ticks)
 {
     return timebase->now.time +

@@ -5,7 +5,8 @@
 const struct view *const views[VIEW_COUNT] = {
     [VIEW_OVERVIEW] = &overview_view, [VIEW_TIMELINE] = &timeline_view, [VIEW_ZONES] = &zones_view,
     [VIEW_GPU] = &gpu_view,           [VIEW_FRAMES] = &frames_view,     [VIEW_LOG] = &log_view,
-    [VIEW_EVENTS] = &events_view,     [VIEW_HELP] = &help_view,
+    [VIEW_EVENTS] = &events_view,     [VIEW_HELP] = &help_view,         [VIEW_FLAME] = &flame_view,
+    [VIEW_MEMORY] = &memory_view,     [VIEW_LOCKS] = &locks_view,
 };
 
 bool app_live(const struct app *app)
@@ -18,7 +19,9 @@ bool app_offers(const struct app *app, enum view_id view)
     bool vulkan = false;
     for (uint32_t i = 0; i < app->trace->processes->len; i++)
         vulkan |= process_uses(trace_process(app->trace, i), GPU_API_VULKAN);
-    return view != VIEW_EVENTS || vulkan;
+    return view == VIEW_EVENTS   ? vulkan
+           : view == VIEW_MEMORY ? app->trace->pools.all.items->len > 0
+                                 : view != VIEW_LOCKS || app->trace->locks.all.items->len;
 }
 
 void app_show(struct app *app, enum view_id view)

@@ -18,6 +18,14 @@ struct scroll {
     int page;
 };
 
+enum flame_form {
+    FORM_GRAPH,
+    FORM_TOP_DOWN,
+    FORM_BOTTOM_UP,
+    FORM_THREADS,
+    FORM_COUNT
+};
+
 struct app {
     struct trace *trace;
     const struct options *options;
@@ -65,6 +73,25 @@ struct app {
         int64_t cost_stated; /* when the cost of full tracing last was */
     } gpu;
     struct {
+        enum flame_form form;
+        uint32_t thread; /* or NONE */
+        bool blocked;
+        bool ranged;
+        GArray *path;       /* of functions, from the top to the selected one */
+        uint32_t zoom;      /* how many of those lead to the one that fills the width */
+        GHashTable *opened; /* whether a table's rows are, by hashes of their paths */
+        struct interned tree;
+        int64_t grown; /* when; 0 if it is out of date */
+        struct scroll rows;
+        char search[PROMPT_SIZE];
+    } flame;
+    struct {
+        int pool;
+        bool by_total;
+        struct scroll rows;
+    } memory;
+    struct scroll locks;
+    struct {
         int series; /* among those that have frames */
         struct frame selected;
         int slow; /* the place in the list of the slowest, from 1 */
@@ -98,7 +125,10 @@ extern const struct view overview_view;
 extern const struct view timeline_view;
 extern const struct view zones_view;
 extern const struct view gpu_view;
+extern const struct view flame_view;
 extern const struct view frames_view;
+extern const struct view memory_view;
+extern const struct view locks_view;
 extern const struct view events_view;
 extern const struct view log_view;
 extern const struct view help_view;

@@ -6,6 +6,8 @@
 #include "tui/screen/controls.h"
 #include "tui/screen/recording.h"
 
+#define FIGURE_ROOM 12 /* beside the tabs */
+
 static void draw_subject(const struct app *app, struct rect *line)
 {
     const GArray *processes = app->stats->processes;
@@ -78,21 +80,27 @@ static void draw_header(const struct app *app, struct rect line)
 
 static void draw_tabs(const struct app *app, struct rect line)
 {
+    int needed = 0;
+    for (enum view_id id = 0; id < VIEW_HELP; id++)
+        needed += id == app->view || app_offers(app, id) ? (int)strlen(views[id]->title) + 4 : 0;
+    const char *gap = needed + FIGURE_ROOM > line.width ? "" : " ";
     for (enum view_id id = 0; id < VIEW_HELP; id++) {
         bool current = id == app->view;
         if (!current && !app_offers(app, id))
             continue;
         draw_format(&line, current ? styles.heading | A_BOLD : styles.accent, " %c",
                     views[id]->digit);
-        draw_format(&line, current ? styles.heading : styles.plain, " %s ", views[id]->title);
+        draw_format(&line, current ? styles.heading : styles.plain, "%s%s%s",
+                    needed > line.width + VIEW_HELP ? "" : " ", views[id]->title, gap);
     }
     const struct process_row *all = &app->stats->all;
     rect_cut_right(&line, 1);
     if (app->recording)
         draw_figure(&line, "REC", phrase_bytes((double)recording_size(app->recording)).text, true);
-    draw_figure(&line, "lag", draw_time(all->lag).text, false);
     g_autofree char *fill =
         g_strdup_printf("%.0f%%%s", all->fill * 100, all->fill > RING_WARNING ? "!" : "");
+    if (line.width >= 2 * FIGURE_ROOM)
+        draw_figure(&line, "lag", draw_time(all->lag).text, false);
     draw_figure(&line, "ring", fill, all->fill > RING_WARNING);
 }
 

@@ -6,6 +6,8 @@
 /* Keys pressed within this time count from what was last asked for, not from its echo. */
 #define ECHO_TIME (300 * MILLISECOND)
 
+#define COST_WORTH_SHOWING 3000 /* parts per million */
+
 /* The running process that samples the most stands for them all, or else one that uses a GPU. */
 const struct process *controls_process(const struct trace *trace, enum setting_id id)
 {
@@ -13,9 +15,11 @@ const struct process *controls_process(const struct trace *trace, enum setting_i
     for (uint32_t i = 0; i < trace->processes->len; i++) {
         const struct process *process = trace_process(trace, i);
         if (process->is.running &&
-            (!best || (id == SETTING_ZONES ? process->is.sparsest > best->is.sparsest
-                                           : process_gpu_status(process, STATUS_GPU_STATE) &&
-                                                 !process_gpu_status(best, STATUS_GPU_STATE))))
+            (!best || (id == SETTING_SAMPLE_HZ
+                           ? process->is.sampler[SAMPLER_COST] > best->is.sampler[SAMPLER_COST]
+                       : id == SETTING_ZONES ? process->is.sparsest > best->is.sparsest
+                                             : process_gpu_status(process, STATUS_GPU_STATE) &&
+                                                   !process_gpu_status(best, STATUS_GPU_STATE))))
             best = process;
     }
     return best;
@@ -43,9 +47,31 @@ static char *describe_gpu(const struct process *process, enum setting_id id, con
     return g_strdup(asked);
 }
 
-/* What was asked for, and with `achieved`, what came of it. */
-static char *describe(const struct process *process, enum setting_id id, bool achieved)
+static char *describe_sampler(const struct app *app, const struct process *process)
 {
+    uint32_t asked = process->is.settings.value[SETTING_SAMPLE_HZ];
+    const uint64_t *sampler = process->is.sampler;
+    double achieved = app->stats->sampled.count * SECOND / app->stats->sampled.running;
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%u", asked);
+    if (asked && sampler[SAMPLER_METHOD] == METHOD_TIMERS && app->stats->sampled.count >= 10)
+        g_string_append_printf(text, ", %.0f by timers", achieved);
+    else if (asked && sampler[SAMPLER_METHOD] == METHOD_TIMERS)
+        g_string_append(text, " by timers");
+    else if (asked == SAMPLE_HZ_USUAL && sampler[SAMPLER_RATE] && sampler[SAMPLER_RATE] < asked)
+        g_string_append_printf(text, ", at %" PRIu64, sampler[SAMPLER_RATE]);
+    if (asked && sampler[SAMPLER_COST] >= COST_WORTH_SHOWING)
+        g_string_append_printf(text, ", costs %s",
+                               phrase_share((double)sampler[SAMPLER_COST] / 1e6).text);
+    return g_string_free(text, false);
+}
+
+/* What was asked for, and with `achieved`, what came of it. */
+static char *describe(const struct app *app, enum setting_id id, bool achieved)
+{
+    const struct process *process = controls_process(app->trace, id);
+    if (id == SETTING_SAMPLE_HZ)
+        return describe_sampler(app, process);
     char text[SETTING_TEXT_SIZE];
     uint32_t value = process->is.settings.value[id];
     setting_format(id, value, text);
@@ -110,8 +136,7 @@ void controls_draw(const struct app *app, struct rect area)
     int widths[SETTING_COUNT] = {0};
     int needed = 0;
     for (enum setting_id id = 0; id < SETTING_COUNT; id++) {
-        g_ptr_array_add(
-            values, shown(app, id) ? describe(controls_process(app->trace, id), id, roomy) : NULL);
+        g_ptr_array_add(values, shown(app, id) ? describe(app, id, roomy) : NULL);
         if (values->pdata[id])
             widths[id] = (int)(strlen(setting_table[id].key) + strlen(values->pdata[id])) + 2 +
                          (id == app->control || wide ? 4 : 0) + roomy;

@@ -7,6 +7,9 @@
 #define TIMELINE (1U << VIEW_TIMELINE)
 #define ZONES (1U << VIEW_ZONES)
 #define GPU (1U << VIEW_GPU)
+#define FLAME (1U << VIEW_FLAME)
+#define MEMORY (1U << VIEW_MEMORY)
+#define LOCKS (1U << VIEW_LOCKS)
 #define FRAMES (1U << VIEW_FRAMES)
 #define EVENTS (1U << VIEW_EVENTS)
 #define LOG (1U << VIEW_LOG)
@@ -29,6 +32,25 @@ const struct binding bindings[] = {
      {{'+', REQUEST_RAISE}, {'=', REQUEST_RAISE}, {'-', REQUEST_LOWER}, {'_', REQUEST_LOWER}}},
     {"F", "Full", GPU, LIVE, "trace all GPU work, after stating the cost; or go back to auto",
      {{'F', REQUEST_FULL_TRACING}}},
+    {"Enter", "Zoom", FLAME, ALWAYS, "zoom to the selected function, or open its row",
+     {{'\r', REQUEST_OPEN}, {'\n', REQUEST_OPEN}, {F(ENTER), REQUEST_OPEN}}},
+    {"v", "Form", FLAME, ALWAYS, "show a flame graph, a top-down table, a bottom-up one, or threads",
+     {{'v', REQUEST_FORM}}},
+    {"/", "Search", FLAME, ALWAYS, "mark the functions whose names hold a text",
+     {{'/', REQUEST_SEARCH}}},
+    {"b", "Waits", FLAME, ALWAYS, "show where threads are blocked, or where they run",
+     {{'b', REQUEST_BLOCKED}}},
+    {"</>", "Thread", FLAME, ALWAYS, "limit the samples to one thread",
+     {{'<', REQUEST_PREVIOUS_COLUMN}, {'>', REQUEST_NEXT_COLUMN}}},
+    {"T", "Range", FLAME, ALWAYS, "limit them to the timeline's selected call, or else its range",
+     {{'T', REQUEST_RANGE}}},
+    {"w/s/a/d", NULL, FLAME, ALWAYS, "narrow, widen and move that range",
+     {{'w', REQUEST_ZOOM_IN}, {'s', REQUEST_ZOOM_OUT}, {'a', REQUEST_PAN_LEFT},
+      {'d', REQUEST_PAN_RIGHT}}},
+    {"</>", "Pool", MEMORY, ALWAYS, "choose a pool of memory",
+     {{'<', REQUEST_PREVIOUS_COLUMN}, {'>', REQUEST_NEXT_COLUMN}}},
+    {"v", "Order", MEMORY, ALWAYS, "order sites by what is not freed, or by all that they allocated",
+     {{'v', REQUEST_FORM}}},
     {"w/s", "Zoom", OVERVIEW | TIMELINE, ALWAYS, "zoom the timeline in and out",
      {{'w', REQUEST_ZOOM_IN}, {'s', REQUEST_ZOOM_OUT}}},
     {"a/d", "Pan", OVERVIEW | TIMELINE, ALWAYS, "pan the timeline",
@@ -41,7 +63,7 @@ const struct binding bindings[] = {
      {{'h', REQUEST_LEFT}, {'l', REQUEST_RIGHT}}},
     {"/", "Search", OVERVIEW | TIMELINE, ALWAYS, "find a call on the timeline by name",
      {{'/', REQUEST_SEARCH}}},
-    {"n/N", NULL, TIMELINE, ALWAYS, "next or previous match",
+    {"n/N", NULL, TIMELINE | FLAME, ALWAYS, "next or previous match",
      {{'n', REQUEST_NEXT_MATCH}, {'N', REQUEST_PREVIOUS_MATCH}}},
     {"\\", "Filter", ZONES | LOG, ALWAYS, "show only the zones, or log lines, that hold a text",
      {{'\\', REQUEST_FILTER}, {'/', REQUEST_FILTER}}},
@@ -58,7 +80,7 @@ const struct binding bindings[] = {
      {{'\r', REQUEST_OPEN}, {'\n', REQUEST_OPEN}, {F(ENTER), REQUEST_OPEN}}},
     {"o", "Origin", TIMELINE, ALWAYS, "go from the selected GPU work to the zone that launched it",
      {{'o', REQUEST_ORIGIN}}},
-    {"t", "Window", OVERVIEW | ZONES | GPU | FRAMES, LIVE,
+    {"t", "Window", OVERVIEW | ZONES | GPU | FLAME | FRAMES | LOCKS, LIVE,
      "figures for the last 5 seconds, or the whole run",
      {{'t', REQUEST_WINDOW}}},
     {"f", "Fit", TIMELINE, ALWAYS, "zoom to the selected call",

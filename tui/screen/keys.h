@@ -46,6 +46,9 @@ enum request {
     REQUEST_PREVIOUS_FRAME,
     REQUEST_NEXT_FRAME,
     REQUEST_RENDERDOC,
+    REQUEST_FORM,
+    REQUEST_BLOCKED,
+    REQUEST_RANGE,
 };
 
 enum view_id {
@@ -53,7 +56,10 @@ enum view_id {
     VIEW_TIMELINE,
     VIEW_ZONES,
     VIEW_GPU,
+    VIEW_FLAME,
     VIEW_FRAMES,
+    VIEW_MEMORY,
+    VIEW_LOCKS,
     VIEW_EVENTS,
     VIEW_LOG,
     VIEW_HELP,

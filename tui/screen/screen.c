@@ -116,7 +116,7 @@ static void follow_time(struct screen *screen)
     app->now = running || !app->trace->is.end ? now - ARRIVAL_TIME : app->trace->is.end;
     uint32_t series = app->trace->series->len + app->trace->queues->len + app->trace->boards->len;
     if (now - screen->stats_time >= STATS_INTERVAL || series != screen->stats_series ||
-        !app->stats->zones->len) {
+        (!app->stats->zones->len && !app->stats->threads->len)) {
         app_update_stats(app);
         screen->stats_time = now;
         screen->stats_series = series;
@@ -134,7 +134,7 @@ static void follow_watch(struct screen *screen)
         app->whole_run = true;
         app->now = app->paused ? app->now : app->trace->is.end;
         app_update_stats(app);
-        screen->drawn = 0;
+        screen->drawn = app->flame.grown = 0;
     }
     if (app->recording)
         recording_pump(app);
@@ -174,7 +174,9 @@ static void run(struct screen *screen)
 {
     struct app *app = &screen->app;
     app->zones.name = app->gpu.name = NO_NAME;
-    app->timeline.lane = NONE;
+    app->timeline.lane = app->flame.thread = NONE;
+    app->flame.path = g_array_new(false, false, sizeof(uint32_t));
+    app->flame.opened = g_hash_table_new(NULL, NULL);
     app->trace->on_log = on_log;
     app->trace->context = app;
     screen->cut = clock_now();
@@ -194,6 +196,10 @@ static void run(struct screen *screen)
     stats_free(app->stats);
     events_free(app->events.list);
     g_free(app->events.folded);
+    g_array_unref(app->flame.path);
+    g_hash_table_unref(app->flame.opened);
+    if (app->flame.tree.items)
+        interned_clear(&app->flame.tree);
     g_free(app->flash);
 }
 

@@ -6,25 +6,27 @@
 
 #define HIGHEST_RANK 9
 #define TEXT_WIDTH_LIMIT 28
+#define ROWS_MEASURED 200
 
 struct sheet {
     const struct table *table;
     const GPtrArray *rows;
     int rank;
+    size_t text_limit;
 };
 
 static int width_of(const struct sheet *sheet, const struct table_column *column)
 {
-    if (column->rank > sheet->rank)
+    if (column->rank > sheet->rank || !column_wanted(column, sheet->rows))
         return 0;
     if (column->type != VALUE_TEXT)
         return grid_number_width(column);
     size_t width = strlen(column->heading);
-    for (uint32_t i = 0; i < sheet->rows->len; i++) {
+    for (uint32_t i = 0; i < MIN(sheet->rows->len, ROWS_MEASURED); i++) {
         g_autofree char *words =
             column_words(column, sheet->rows->pdata[i], glyphs->spelling, false);
         g_autofree char *clean = text_clean(words, "");
-        width = MAX(width, strnlen(clean, TEXT_WIDTH_LIMIT));
+        width = MAX(width, strnlen(clean, sheet->text_limit));
     }
     return (int)width + 2;
 }
@@ -50,7 +52,8 @@ static void draw_cell(const struct table_column *column, const void *row, struct
 
 void sheet_draw(const struct table *table, const GPtrArray *rows, int marked, struct rect area)
 {
-    struct sheet sheet = {table, rows, HIGHEST_RANK};
+    struct sheet sheet = {table, rows, HIGHEST_RANK,
+                          (size_t)MAX(TEXT_WIDTH_LIMIT, area.width * 2 / 5)};
     while (sheet.rank && total_width(&sheet) > area.width)
         sheet.rank--;
     int first = MAX(marked + 2 - area.height, 0);
@@ -71,4 +74,12 @@ void sheet_draw(const struct table *table, const GPtrArray *rows, int marked, st
                       : first + i == marked ? styles.selected
                                             : styles.plain);
     }
+}
+
+GPtrArray *sheet_rows(const GArray *rows)
+{
+    GPtrArray *pointers = g_ptr_array_sized_new(rows->len);
+    for (uint32_t i = 0; i < rows->len; i++)
+        g_ptr_array_add(pointers, (void *)row_at(rows, i));
+    return pointers;
 }

@@ -8,4 +8,7 @@
 /* `marked` is a row to pick out and keep in sight, or -1. */
 void sheet_draw(const struct table *table, const GPtrArray *rows, int marked, struct rect area);
 
+/* Pointers to all of them. */
+GPtrArray *sheet_rows(const GArray *rows);
+
 #endif

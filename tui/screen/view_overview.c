@@ -3,6 +3,7 @@
 #include "tui/screen/grid.h"
 #include "tui/screen/lanes.h"
 #include "tui/screen/panels.h"
+#include "tui/screen/sheet.h"
 
 #define QUEUE_LINES 4
 #define LOG_LINES_LEAST 4
@@ -56,6 +57,21 @@ static void draw_zones(struct app *app, struct rect area)
               area);
 }
 
+/* For a program that has no zones. */
+static void draw_samples(struct app *app, struct rect area)
+{
+    g_autoptr(GPtrArray) threads = sheet_rows(app->stats->threads);
+    g_autoptr(GPtrArray) functions = sheet_rows(app->stats->functions);
+    struct rect top = rect_cut_top(&area, MIN((int)threads->len + 2, area.height / 3));
+    draw_rule(&top, "Threads, %s", app_window(app).text);
+    sheet_draw(&tables[TYPE_THREAD], threads, -1, top);
+    draw_rule(&area, "Top functions, by samples; 5 shows their callers");
+    if (functions->len)
+        sheet_draw(&tables[TYPE_SAMPLE], functions, -1, area);
+    else
+        app_draw_empty(app, area, "Nothing has run in this window.\n" ZONE_ADVICE);
+}
+
 static void draw(struct app *app, struct rect area)
 {
     if (!app->trace->processes->len && app->stats->boards->len) {
@@ -65,12 +81,18 @@ static void draw(struct app *app, struct rect area)
     for (uint32_t i = 0; i < MIN(app->stats->verdicts->len, (uint32_t)area.height / 12); i++)
         gpu_draw_verdict(app, rect_cut_top(&area, 1),
                          &g_array_index(app->stats->verdicts, struct verdict_row, i), false);
+    if (app->stats->blocks->len &&
+        *g_array_index(app->stats->blocks, struct block_row, 0).state == 'd')
+        draw_line(&area, styles.warning, "Deadlock: 8 shows its cycle.");
     if (app->stats->frames->len && area.height >= 14)
         frames_draw_chart(app, rect_cut_top(&area, area.height >= 32 ? 4 : 2));
 
     /* The timeline takes what it needs, up to half, or more if the zones leave it. */
     int wanted_below =
-        MAX((int)app->stats->zones->len + 2, app->stats->queues->len ? 2 * QUEUE_LINES : 0);
+        MAX((int)(app->stats->zones->len ? app->stats->zones->len
+                                         : app->stats->functions->len + app->stats->threads->len) +
+                2,
+            app->stats->queues->len ? 2 * QUEUE_LINES : 0);
     g_autoptr(GArray) rows =
         lanes_rows(app, MAX(MAX(area.height / 2, area.height - wanted_below) - 1, 1));
     if (rows->len)
@@ -80,7 +102,10 @@ static void draw(struct app *app, struct rect area)
         log_view.draw(app, rect_cut_bottom(&area, area.height - wanted_below - 1));
     if (app->stats->queues->len && area.width >= 70)
         draw_queues(app, rect_cut_right(&area, CLAMP(area.width / 4, 24, 44)));
-    draw_zones(app, area);
+    if (!app->stats->zones->len && app->stats->threads->len)
+        draw_samples(app, area);
+    else
+        draw_zones(app, area);
 }
 
 static bool handle(struct app *app, enum request request)
@@ -92,6 +117,8 @@ static bool handle(struct app *app, enum request request)
     if (request == REQUEST_LEFT || request == REQUEST_RIGHT)
         app->control =
             (app->control + (request == REQUEST_RIGHT ? 1 : SETTING_COUNT - 1)) % SETTING_COUNT;
+    else if (request == REQUEST_OPEN && !app->stats->zones->len && app->stats->functions->len)
+        app_show(app, VIEW_FLAME);
     else if (request == REQUEST_OPEN)
         zones_open(app, app->zones.name);
     else

@@ -8,6 +8,7 @@
 #ifndef ZONETOP_INLINE_H
 #define ZONETOP_INLINE_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 #ifdef __cplusplus
@@ -72,6 +73,25 @@ ZT_API_ void zt_frame(struct zt_site *site, const char *name, int constant);
 ZT_API_ void zt_plot(struct zt_site *site, const char *name, int constant, double value);
 ZT_API_ void zt_message(const char *format, ...) __attribute__((format(printf, 1, 2)));
 ZT_API_ void zt_thread(const char *name);
+
+/* As zt_text() and zt_message(), for text that needs no formatting and no NUL. */
+ZT_API_ void zt_plain_text(const char *text, size_t length);
+ZT_API_ void zt_plain_message(const char *text, size_t length);
+
+/* With `constant`, the site remembers what its name stood for. */
+ZT_API_ zt_span zt_span_begin(struct zt_site *site, const char *name, int constant);
+ZT_API_ void zt_span_end(zt_span *span);
+ZT_API_ void zt_fiber_enter(const char *name);
+ZT_API_ void zt_fiber_leave(void);
+ZT_API_ void zt_alloc(struct zt_site *site, const char *pool, int constant, uint64_t address,
+                      uint64_t size);
+ZT_API_ void zt_free(struct zt_site *site, const char *pool, int constant, uint64_t address);
+ZT_API_ void zt_lock_waiting(struct zt_site *site, const char *name, int constant,
+                             const volatile void *lock);
+ZT_API_ void zt_lock_acquired(struct zt_site *site, const char *name, int constant,
+                              const volatile void *lock);
+ZT_API_ void zt_lock_abandoned(void);
+ZT_API_ void zt_lock_released(const volatile void *lock);
 
 ZT_INLINE_ uint64_t zt_counter(void)
 {
@@ -152,6 +172,20 @@ ZT_INLINE_ void zt_end(zt_zone zone)
 ZT_INLINE_ void zt_end_scope(const zt_zone *zone)
 {
     zt_end(*zone);
+}
+
+/* A literal with nothing to format. */
+#define ZT_FIRST_(first, ...) (first)
+#define ZT_PLAIN_(format) (__builtin_constant_p(format) && zt_is_plain(format))
+
+ZT_INLINE_ int zt_is_plain(const char *format)
+{
+    return format && !__builtin_strchr(format, '%');
+}
+
+ZT_INLINE_ void zt_literal(const char *text)
+{
+    zt_plain_message(text, text ? __builtin_strlen(text) : 0);
 }
 
 #define ZT_SITE_()                                                                                 \

@@ -1,0 +1,1 @@
+# The headers for source written for Tracy.

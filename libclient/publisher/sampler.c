@@ -1,0 +1,432 @@
+#include "libclient/publisher/sampler.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "libclient/mapping.h"
+#include "libclient/publisher/tasks.h"
+#include "libclient/sampling.h"
+#include "transport/libraries.h"
+
+#define WORTH_SHOWING (50 * MILLISECOND)
+
+/* Between looks at a thread: the least, the most, and what each busy thread adds for all. */
+#define LOOK_SHORTEST (9 * MILLISECOND)
+#define LOOK_LONGEST (400 * MILLISECOND)
+#define LOOK_ROOM MILLISECOND
+#define REPORT_INTERVAL (200 * MILLISECOND)
+
+/* A period that is a round number would keep step with the program's own. */
+#define OFF_BEAT 1.00618
+
+/* Past so many rings, an idle thread gives up its own. */
+#define RINGS_FREELY 16
+#define RING_LIMIT 256
+#define IDLE_TIME SECOND
+
+/* By this long after a sample, its signal's handler has run. */
+#define HANDLER_TIME MILLISECOND
+#define TRAY_AGE (100 * MILLISECOND)
+
+/* Of the budget, for a rate that the user did not choose. */
+#define BUDGET_SHARE 0.3
+#define SIGNAL_COST 2000
+
+/* The kernel sets its timer again whenever a sampled thread gets a CPU. Of a sample's cost. */
+#define SWITCH_COST 0.25
+
+struct sampler {
+    enum sampler_method method;
+    bool signalled;
+    bool cramped; /* a thread found no ring */
+    uint32_t rate;
+    int64_t period;
+    int64_t patience;
+    struct tasks tasks;
+    uint32_t rings;
+    uint32_t busy; /* threads, at the last pass */
+    uint64_t samples;
+    uint64_t handled;
+    uint64_t spent; /* as the header had these at the start */
+    uint64_t missed;
+    double cost;
+    int64_t reported;
+    uint64_t told[SAMPLER_FIELDS];
+};
+
+static bool is_here(const struct feed *feed)
+{
+    return mapping.header && mapping.header->card.id == feed->card.id;
+}
+
+bool sampler_wanted(const struct feed *feed)
+{
+    clockid_t clock;
+    struct timespec used;
+    return feed->header->setting[SETTING_SAMPLE_HZ] && !feed->dead &&
+           clock_getcpuclockid(feed->card.pid, &clock) == 0 && clock_gettime(clock, &used) == 0 &&
+           used.tv_sec * SECOND + used.tv_nsec > WORTH_SHOWING;
+}
+
+static void write_sample(struct feed *feed, uint32_t tid, int64_t time, int64_t length,
+                         uint64_t count, const struct stack *stack)
+{
+    static const uint64_t lost = (uint64_t)CODE_LOST << SPOT_BITS;
+    if (encoder_size(&feed->encoder) >= ENCODER_TARGET)
+        feed_send(feed);
+    feed_write(feed, &(struct record){.kind = RECORD_SAMPLE,
+                                      .fields = SAMPLE_FIELDS,
+                                      .field = {[SAMPLE_TID] = tid,
+                                                [SAMPLE_TIME] = (uint64_t)time,
+                                                [SAMPLE_LENGTH] = (uint64_t)length,
+                                                [SAMPLE_COUNT] = count},
+                                      .text = (const char *)(stack ? stack->spots : &lost),
+                                      .length = (stack ? stack->count : 1) * sizeof lost});
+    feed->encoder.events += count != 0;
+}
+
+static void write_lost(struct feed *feed, uint32_t tid, int64_t length)
+{
+    int64_t count = length / feed->sampler->period;
+    write_sample(feed, tid, feed->timebase->now.time, length, count ? (uint64_t)count : 1, NULL);
+}
+
+/* NULL past the last. */
+static struct tray *tray_at(const struct feed *feed, uint32_t index)
+{
+    const struct sampling *sampling = &feed->header->sampling;
+    uint32_t size = sampling->tray_size;
+    return sampling->trays && index < sampling->tray_count && index < 256 &&
+                   size >= sizeof(struct tray)
+               ? feed_at(feed, (uintptr_t)sampling->trays + (size_t)index * size, size)
+               : NULL;
+}
+
+static struct sight tray_sight(const struct feed *feed, const struct tray *tray)
+{
+    return stacks_sight(&tray->snapshot,
+                        feed->header->sampling.tray_size - offsetof(struct tray, snapshot));
+}
+
+/* The handler finds the thread just as the kernel did. */
+static struct tray *find_tray(const struct feed *feed, uint32_t tid,
+                              const struct perf_sample *sample)
+{
+    struct tray *best = NULL;
+    struct tray *tray;
+    for (uint32_t i = 0; (tray = tray_at(feed, i)); i++)
+        if (tray->state == TRAY_FULL && tray->tid == tid && tray->time >= sample->time &&
+            tray->snapshot.registers.pc == sample->sight.registers.pc &&
+            tray->snapshot.registers.sp == sample->sight.registers.sp &&
+            (!best || tray->time < best->time))
+            best = tray;
+    return best;
+}
+
+static void read_ring(struct feed *feed, struct task *task, int64_t until)
+{
+    struct sampler *sampler = feed->sampler;
+    struct stack stack;
+    for (struct perf_sample sample; perf_next(&task->perf, until, &sample);) {
+        if (sample.lost) {
+            write_lost(feed, task->tid, (int64_t)sample.lost * sampler->period);
+            continue;
+        }
+        struct tray *tray = sampler->signalled ? find_tray(feed, task->tid, &sample) : NULL;
+        struct sight python = tray ? tray_sight(feed, tray) : (struct sight){0};
+        sample.sight.frames = python.frames;
+        sample.sight.frame_count = python.frame_count;
+        sample.sight.frames_cut = python.frames_cut;
+        stacks_unwind(feed, &sample.sight, &stack);
+        write_sample(feed, task->tid, sample.time, sampler->period, 1, &stack);
+        if (tray)
+            tray->state = TRAY_EMPTY;
+        task->samples++;
+        sampler->samples++;
+        sampler->handled += tray != NULL;
+    }
+}
+
+static void read_trays(struct feed *feed, int64_t now)
+{
+    struct sampler *sampler = feed->sampler;
+    struct stack stack;
+    struct tray *tray;
+    for (uint32_t i = 0; (tray = tray_at(feed, i)); i++) {
+        if (tray->state != TRAY_FULL || (!tray->periods && now - tray->time < TRAY_AGE))
+            continue;
+        if (tray->periods && tray->time >= sampler->reported - SECOND) {
+            struct sight sight = tray_sight(feed, tray);
+            stacks_unwind(feed, &sight, &stack);
+            write_sample(feed, tray->tid, tray->time, tray->period * tray->periods, 1, &stack);
+            sampler->samples++;
+            sampler->handled++;
+            for (struct task *task = sampler->tasks.first; task; task = task->next)
+                task->samples += task->tid == tray->tid;
+        }
+        tray->state = TRAY_EMPTY;
+    }
+    uint64_t missed = feed->header->sampling.missed;
+    if (missed > sampler->missed && sampler->period)
+        write_lost(feed, (uint32_t)feed->card.pid,
+                   (int64_t)(missed - sampler->missed) * sampler->period);
+    sampler->missed = missed;
+}
+
+static void disarm(struct feed *feed, struct task *task, bool reading)
+{
+    if (reading)
+        read_ring(feed, task, INT64_MAX);
+    feed->sampler->rings -= task->perf.page != NULL;
+    perf_close(&task->perf);
+    if (task->timer >= 0)
+        sampling_stop_timer(task->timer);
+    task->timer = -1;
+}
+
+/* A filter of system calls may kill rather than refuse, and here that would kill the program. */
+static enum sampler_method choose_method(struct feed *feed)
+{
+    struct perf trial;
+    if (!feed->header->sampling.timers && !(is_here(feed) && prctl(PR_GET_SECCOMP)) &&
+        !perf_open(&trial, 0, SECOND, false)) {
+        perf_close(&trial);
+        return METHOD_PERF;
+    }
+    if (is_here(feed) ? sampling_listen(true)
+                      : feed->header->sampling.timers && feed->header->sampling.trays)
+        return METHOD_TIMERS;
+    feed_notice(feed, "running threads are not sampled: perf_event_open is denied, and the program "
+                      "has no timers, for want of SIGURG or of room in the runtime folder");
+    return METHOD_NONE;
+}
+
+static void begin(struct feed *feed)
+{
+    struct sampler *sampler = feed->sampler;
+    const struct sampling *sampling = &feed->header->sampling;
+    if (!stacks_open(feed)) {
+        if (lock_held(feed->file, LOCK_ALIVE) && !feed->header->exited &&
+            kill(feed->card.pid, 0) == 0 &&
+            clock_read(CLOCK_REALTIME) - feed->card.started > SECOND)
+            feed_notice(feed, "no stack samples: the process cannot be read from here");
+        return;
+    }
+    sampler->method = choose_method(feed);
+    sampler->signalled = sampler->method == METHOD_PERF && python_layout(&sampling->python) &&
+                         (is_here(feed) ? sampling_listen(false) : sampling->trays != NULL);
+    if (sampling->python.minor && !python_layout(&sampling->python))
+        feed_notice(
+            feed,
+            "samples have no Python frames: only CPython 3.10 to 3.13, with the GIL, can be read");
+    const char *error = libraries_load_dw();
+    if (error)
+        feed_notice(feed, "samples have no callers or names: libdw cannot be loaded");
+    sampler->spent = sampling->spent;
+    sampler->missed = sampling->missed;
+    feed_follow_growth(feed);
+}
+
+/* Nanoseconds. Finding out takes a moment, which a program that hardly runs is not worth. */
+static double sample_cost(const struct feed *feed)
+{
+    const struct sampler *sampler = feed->sampler;
+    double handler = sampler->handled
+                         ? SIGNAL_COST + (double)(feed->header->sampling.spent - sampler->spent) /
+                                             (double)sampler->handled
+                         : 0;
+    return handler +
+           (sampler->method == METHOD_PERF && sampler->samples >= 5 ? perf_sample_cost() : 0);
+}
+
+static uint32_t choose_rate(const struct feed *feed)
+{
+    const _Atomic uint32_t *setting = feed->header->setting;
+    if (setting[SETTING_SAMPLE_HZ] <= SAMPLE_HZ_MOST)
+        return setting[SETTING_SAMPLE_HZ];
+    uint32_t rate = SAMPLE_HZ_USUAL;
+    while (setting[SETTING_ZONES] == ZONES_AUTO && rate > 1 &&
+           rate * sample_cost(feed) > BUDGET_SHARE * setting[SETTING_BUDGET] / 1e6 * SECOND)
+        rate /= 2;
+    return rate;
+}
+
+static void follow_rate(struct feed *feed)
+{
+    struct sampler *sampler = feed->sampler;
+    uint32_t rate = choose_rate(feed);
+    if (rate == sampler->rate)
+        return;
+    if (!sampler->method)
+        begin(feed);
+    for (struct task *task = sampler->tasks.first; task; task = task->next) {
+        disarm(feed, task, true);
+        if (!sampler->rate)
+            task->listed = false;
+    }
+    sampler->rate = rate;
+    sampler->period = rate ? (int64_t)(OFF_BEAT * SECOND / rate) : 0;
+    feed->header->sampling.period = sampler->period;
+}
+
+static void arm(struct feed *feed, struct task *task, int64_t now)
+{
+    struct sampler *sampler = feed->sampler;
+    bool idle = now - task->active > IDLE_TIME;
+    if (task->own || (idle && (sampler->cramped || sampler->rings > RINGS_FREELY))) {
+        disarm(feed, task, true);
+    } else if (sampler->method == METHOD_TIMERS && is_here(feed) && task->timer < 0) {
+        task->timer = sampling_start_timer((pid_t)task->tid);
+    } else if (sampler->method == METHOD_PERF && !task->perf.page &&
+               (task->active == now || sampler->rings < RINGS_FREELY)) {
+        int error = sampler->rings < RING_LIMIT ? perf_open(&task->perf, (pid_t)task->tid,
+                                                            sampler->period, sampler->signalled)
+                                                : ENOMEM;
+        sampler->rings += !error;
+        sampler->cramped |= error == ENOMEM;
+    }
+}
+
+/* The longer a thread has been still, the less often it is looked at. */
+static bool due(const struct sampler *sampler, const struct task *task, int64_t now)
+{
+    int64_t interval = (now - task->active) / 4;
+    interval = interval > LOOK_LONGEST    ? LOOK_LONGEST
+               : interval < LOOK_SHORTEST ? LOOK_SHORTEST
+                                          : interval;
+    int64_t since = now - task->looked.time;
+    return since >= interval && since >= sampler->busy * LOOK_ROOM &&
+           (since >= sampler->period * 9 / 10 || since > LOOK_LONGEST);
+}
+
+static void look(struct feed *feed, struct task *task, int64_t now)
+{
+    struct usage_times change = tasks_look(task, feed, now);
+    if (change.running && feed->sampler->method == METHOD_PERF && !task->perf.page)
+        write_lost(feed, task->tid, change.running);
+    bool denied = false;
+    const struct stack *stack = task->blocked > 0 ? tasks_blocked_stack(task, feed, &denied) : NULL;
+    if (stack) {
+        write_sample(feed, task->tid, now, task->blocked, 0, stack);
+        task->blocked = 0;
+    } else if (denied && !*feed->header->card.notice && !feed->header->exited &&
+               now - task->active > SECOND) {
+        feed_notice(feed, "waiting threads and Python frames are not sampled: the publisher may "
+                          "not read the process (see kernel.yama.ptrace_scope)");
+    }
+}
+
+static void retire_ended(struct feed *feed, bool all, bool reading)
+{
+    for (struct task **link = &feed->sampler->tasks.first, *task; (task = *link);) {
+        if (task->listed && !all) {
+            link = &task->next;
+            continue;
+        }
+        disarm(feed, task, reading);
+        if (reading)
+            tasks_report(task, feed);
+        *link = task->next;
+        free(task->parked);
+        free(task);
+    }
+}
+
+void sampler_pump(struct feed *feed)
+{
+    int64_t now = feed->timebase->now.time;
+    if (!feed->sampler && feed->header->setting[SETTING_SAMPLE_HZ] && !feed->dead &&
+        (feed->sampler = calloc(1, sizeof *feed->sampler)))
+        feed->sampler->reported = now;
+    struct sampler *sampler = feed->sampler;
+    if (!sampler)
+        return;
+    follow_rate(feed);
+    bool going = sampler->rate && !feed->dead && stacks_open(feed);
+    sampler->patience = going && (sampler->signalled || sampler->method == METHOD_TIMERS)
+                            ? HANDLER_TIME + 8 * sampler->period
+                            : INT64_MAX;
+    uint32_t busy = 0;
+    for (struct task *task = sampler->tasks.first; task; task = task->next)
+        read_ring(feed, task, sampler->signalled ? now - HANDLER_TIME : now);
+    if (going && now - sampler->tasks.scanned >= LOOK_SHORTEST)
+        tasks_scan(&sampler->tasks, feed, now);
+    retire_ended(feed, !going, true);
+    read_trays(feed, now);
+    for (struct task *task = sampler->tasks.first; task; task = task->next) {
+        bool fresh = task->looked.time == now;
+        if (!task->own && due(sampler, task, now))
+            look(feed, task, now);
+        if (fresh || task->looked.time == now ||
+            (!task->perf.page && now - task->active < LOOK_SHORTEST))
+            arm(feed, task, now);
+        busy += now - task->active < 4 * LOOK_SHORTEST;
+        if (task->perf.page && perf_patience(&task->perf, sampler->period) < sampler->patience)
+            sampler->patience = perf_patience(&task->perf, sampler->period);
+    }
+    sampler->busy = busy;
+}
+
+void sampler_describe(struct feed *feed)
+{
+    struct record record = {.kind = RECORD_SAMPLER, .fields = SAMPLER_FIELDS};
+    if (!feed->sampler)
+        return;
+    memcpy(record.field, feed->sampler->told, sizeof feed->sampler->told);
+    feed_write(feed, &record);
+}
+
+void sampler_report(struct feed *feed, bool final)
+{
+    struct sampler *sampler = feed->sampler;
+    int64_t now = feed->timebase->now.time;
+    if (sampler && (final || now - sampler->reported >= REPORT_INTERVAL)) {
+        double each = sample_cost(feed);
+        double most = 0;
+        for (struct task *task = sampler->tasks.first; task; task = task->next) {
+            if (task->looked.time == task->reported.time)
+                continue;
+            struct usage_times change = tasks_report(task, feed);
+            double cost = each *
+                          ((double)task->samples +
+                           (task->perf.page ? SWITCH_COST * (double)change.switches : 0)) /
+                          (double)change.time;
+            most = cost > most ? cost : most;
+            task->samples = 0;
+        }
+        sampler->cost = most;
+        sampler->reported = now;
+    }
+    if (!sampler)
+        return;
+    uint64_t state[SAMPLER_FIELDS] = {[SAMPLER_METHOD] = sampler->method,
+                                      [SAMPLER_RATE] = sampler->rate,
+                                      [SAMPLER_COST] = (uint64_t)(sampler->cost * 1e6)};
+    if (memcmp(state, sampler->told, sizeof state) != 0) {
+        memcpy(sampler->told, state, sizeof state);
+        sampler_describe(feed);
+    }
+}
+
+void sampler_close(struct feed *feed)
+{
+    if (!feed->sampler)
+        return;
+    feed->header->sampling.period = 0;
+    retire_ended(feed, true, false);
+    free(feed->sampler);
+    feed->sampler = NULL;
+}
+
+double sampler_cost(const struct feed *feed)
+{
+    return feed->sampler ? feed->sampler->cost : 0;
+}
+
+int64_t sampler_patience(const struct feed *feed, int64_t longest)
+{
+    return feed->sampler && feed->sampler->patience < longest ? feed->sampler->patience : longest;
+}

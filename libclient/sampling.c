@@ -1,0 +1,220 @@
+#include "libclient/sampling.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#include "libclient/mapping.h"
+#include "libclient/process.h"
+#include "transport/clock.h"
+
+#define WHOLE_TRAYS 24
+#define PYTHON_TRAYS 64
+
+/* With no samples wanted, a timer still asks this often whether that has changed. */
+#define IDLE_PERIOD (40 * MILLISECOND)
+#define FIRST_PERIOD MILLISECOND
+
+static struct python python;
+static void *(*python_thread)(void);
+
+/* A thread's descriptor holds its tid, which is how Python's threads are told apart from outside.
+ */
+static uint32_t find_tid_offset(void)
+{
+    const int32_t *words = (const int32_t *)pthread_self(); /* NOLINT(performance-no-int-to-ptr) */
+    int32_t tid = (int32_t)syscall(SYS_gettid);
+    for (uint32_t i = 0; i < 256; i++)
+        if (words[i] == tid)
+            return i * sizeof *words;
+    return 0;
+}
+
+static void find_python(void)
+{
+    const char *(*version)(void) = dlsym(RTLD_DEFAULT, "Py_GetVersion");
+    if (version && strncmp(version(), "3.", 2) == 0) {
+        bool free_threaded = dlsym(RTLD_DEFAULT, "_Py_DecRefShared");
+        python =
+            (struct python){.minor = free_threaded ? 1 : (uint32_t)strtoul(version() + 2, NULL, 10),
+                            .tid_offset = find_tid_offset(),
+                            .runtime = (uintptr_t)dlsym(RTLD_DEFAULT, "_PyRuntime"),
+                            .code_type = (uintptr_t)dlsym(RTLD_DEFAULT, "PyCode_Type"),
+                            .function = (uintptr_t)version};
+        python_thread =
+            python_layout(&python) ? dlsym(RTLD_DEFAULT, "PyGILState_GetThisThreadState") : NULL;
+    }
+    dlerror();
+}
+
+static struct registers read_registers(const ucontext_t *context)
+{
+#if defined(__x86_64__)
+    const greg_t *all = context->uc_mcontext.gregs;
+    return (struct registers){(uint64_t)all[REG_RIP], (uint64_t)all[REG_RSP],
+                              (uint64_t)all[REG_RBP], 0};
+#elif defined(__aarch64__)
+    const mcontext_t *all = &context->uc_mcontext;
+    return (struct registers){all->pc, all->sp, all->regs[29], all->regs[30]};
+#else
+    (void)context;
+    return (struct registers){0};
+#endif
+}
+
+static void fill(struct snapshot *snapshot, size_t stack)
+{
+    pid_t pid = mapping.header->card.pid;
+    snapshot_add_python(snapshot, pid, &python, python_thread ? (uintptr_t)python_thread() : 0);
+    if (stack)
+        snapshot_add_stack(snapshot, pid, stack);
+}
+
+void sampling_snapshot_here(struct snapshot *snapshot, size_t stack)
+{
+    struct registers *here = &snapshot->registers;
+    *here = (struct registers){0};
+#if defined(__x86_64__)
+    __asm__ volatile("mov %%rbp, %2; mov %%rsp, %1; lea 0(%%rip), %0"
+                     : "=a"(here->pc), "=c"(here->sp), "=d"(here->fp));
+#elif defined(__aarch64__)
+    __asm__ volatile("mov %2, x29; mov %1, sp; adr %0, ."
+                     : "=&r"(here->pc), "=&r"(here->sp), "=&r"(here->fp));
+#endif
+    fill(snapshot, stack);
+    __asm__ volatile("" ::: "memory"); /* no tail call: this frame has to be in the copy */
+}
+
+static void set_timer(int timer, int64_t first, int64_t period)
+{
+    struct itimerspec times = {clock_timespec(period), clock_timespec(first)};
+    syscall(SYS_timer_settime, timer, 0, &times, NULL);
+}
+
+/* Returns the period that has just ended, or 0 if that was not one of sampling. */
+static int64_t follow_period(int timer, int64_t wanted)
+{
+    struct itimerspec times = {0};
+    syscall(SYS_timer_gettime, timer, &times);
+    int64_t period = times.it_interval.tv_sec * SECOND + times.it_interval.tv_nsec;
+    int64_t next = wanted ? wanted : IDLE_PERIOD;
+    if (period != next)
+        set_timer(timer, next, next);
+    return period == IDLE_PERIOD ? 0 : period;
+}
+
+static struct tray *claim_tray(const struct sampling *sampling)
+{
+    for (uint32_t i = 0; i < sampling->tray_count; i++) {
+        struct tray *tray = (struct tray *)(sampling->trays + (size_t)i * sampling->tray_size);
+        if (tray->state == TRAY_EMPTY &&
+            atomic_compare_exchange_strong(&tray->state, &(uint32_t){TRAY_EMPTY}, TRAY_FILLING))
+            return tray;
+    }
+    return NULL;
+}
+
+static void on_signal(int number, siginfo_t *info, void *context)
+{
+    (void)number;
+    struct sampling *sampling = mapping.header ? &mapping.header->sampling : NULL;
+    bool timed = info->si_code == SI_TIMER && info->si_value.sival_ptr == &python;
+    if (!sampling || !sampling->trays || (!timed && info->si_code != POLL_IN))
+        return;
+    int error = errno;
+    int64_t began = clock_now();
+    int64_t wanted = mapping.header->card.watched ? sampling->period : 0;
+    int64_t period = timed ? follow_period(info->si_timerid, wanted) : wanted;
+    uint32_t periods = timed ? 1 + (uint32_t)info->si_overrun : 0;
+    struct tray *tray = period && wanted ? claim_tray(sampling) : NULL;
+    if (tray) {
+        tray->tid = (uint32_t)syscall(SYS_gettid);
+        tray->time = began;
+        tray->periods = periods;
+        tray->period = period;
+        tray->snapshot.registers = read_registers(context);
+        fill(&tray->snapshot, timed ? sampling->tray_size - sizeof *tray - SNAPSHOT_SIZE(0) : 0);
+        /* Pairs with the publisher's load. */
+        atomic_store_explicit(&tray->state, TRAY_FULL, memory_order_release);
+        sampling->spent += (uint64_t)(clock_now() - began);
+    } else if (period && wanted) {
+        sampling->missed += periods;
+    }
+    errno = error;
+}
+
+static bool listen_locked(bool whole_stacks)
+{
+    struct sampling *sampling = &mapping.header->sampling;
+    struct sigaction action;
+    if (sigaction(SAMPLE_SIGNAL, NULL, &action) ||
+        (action.sa_handler != SIG_DFL && action.sa_sigaction != on_signal))
+        return false;
+    if (!sampling->trays) {
+        sampling->tray_count = whole_stacks ? WHOLE_TRAYS : PYTHON_TRAYS;
+        sampling->tray_size = (uint32_t)(sizeof(struct tray) +
+                                         SNAPSHOT_SIZE(whole_stacks ? SNAPSHOT_STACK_LIMIT : 0));
+        sampling->trays =
+            mapping_allocate_spare((size_t)sampling->tray_count * sampling->tray_size);
+    }
+    action = (struct sigaction){.sa_sigaction = on_signal,
+                                .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
+    sigfillset(&action.sa_mask);
+    return sampling->trays && sigaction(SAMPLE_SIGNAL, &action, NULL) == 0;
+}
+
+bool sampling_listen(bool whole_stacks)
+{
+    struct process_guard guard;
+    if (!process_lock(&guard))
+        return false;
+    bool listening = listen_locked(whole_stacks);
+    process_unlock(&guard);
+    return listening;
+}
+
+int sampling_start_timer(pid_t tid)
+{
+    clockid_t clock = (clockid_t)(~(uint32_t)tid << 3 | 6); /* as pthread_getcpuclockid() */
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
+                             .sigev_signo = SAMPLE_SIGNAL,
+                             .sigev_value.sival_ptr = &python,
+                             ._sigev_un._tid = tid};
+    int timer;
+    if (syscall(SYS_timer_create, clock, &event, &timer))
+        return -1;
+    set_timer(timer, FIRST_PERIOD, IDLE_PERIOD);
+    return timer;
+}
+
+void sampling_stop_timer(int timer)
+{
+    syscall(SYS_timer_delete, timer);
+}
+
+/* A job's publisher is another process. It can start no timer here, and where Yama is on, can read
+ * no memory unless it is named. */
+void sampling_join(void)
+{
+    static bool looked;
+    struct header *header = mapping.header;
+    if (!looked)
+        find_python();
+    looked = true;
+    header->sampling.python = python;
+    if (header->card.job == header->card.id)
+        return;
+    const char *reader = secure_getenv(READER_VARIABLE);
+    if (reader)
+        prctl(PR_SET_PTRACER, strtoul(reader, NULL, 10), 0, 0, 0);
+    header->sampling.timers = secure_getenv(TIMERS_VARIABLE) != NULL;
+    if ((header->sampling.timers || python_thread) && listen_locked(header->sampling.timers) &&
+        header->sampling.timers)
+        sampling_start_timer((pid_t)syscall(SYS_gettid));
+}
