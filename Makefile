@@ -41,7 +41,7 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
 # The client has only the publisher's half of the transport.
 VIEWER_TRANSPORT := transport/arguments.c transport/decoder.c transport/link.c
-CLIENT_CORE := $(filter-out libclient/load.c libclient/threads.c libclient/publisher/main.c $(VIEWER_TRANSPORT), \
+CLIENT_CORE := $(filter-out libclient/load.c libclient/interpose.c libclient/publisher/main.c $(VIEWER_TRANSPORT), \
 	$(wildcard libclient/*.c libclient/publisher/*.c transport/*.c))
 CLIENT_OBJECTS := $(call objects,$(CLIENT_CORE) libclient/load.c)
 TRACE_OBJECTS := $(call objects,$(wildcard trace/*.c) $(filter-out transport/server.c,$(wildcard transport/*.c)))
@@ -109,7 +109,7 @@ $(COMMAND): $(TUI_OBJECTS) $(TRACE_OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(VIEWER_LIBS) -o $@
 
 # Only the shared library is ever preloaded, which is when it needs to wrap pthread_create.
-$(SHARED): $(CLIENT_OBJECTS) $(call objects,libclient/threads.c) libclient/libzonetop.map
+$(SHARED): $(CLIENT_OBJECTS) $(call objects,libclient/interpose.c) libclient/libzonetop.map
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME),-z,nodelete,-z,now \
 		-Wl,--version-script,libclient/libzonetop.map $(filter %.o,$^) -ldl -pthread -o $@

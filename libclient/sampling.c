@@ -24,6 +24,10 @@
 static struct python python;
 static void *(*python_thread)(void);
 
+/* Once the handler is ours, the action that the program believes in. A change goes to the other. */
+static struct sigaction programs[2];
+static struct sigaction *_Atomic programs_action;
+
 /* A thread's descriptor holds its tid, which is how Python's threads are told apart from outside.
  */
 static uint32_t find_tid_offset(void)
@@ -120,12 +124,34 @@ static struct tray *claim_tray(const struct sampling *sampling)
     return NULL;
 }
 
+static void pass_on(int number, siginfo_t *info, void *context)
+{
+    struct sigaction *action = programs_action;
+    struct sigaction called = action ? *action : (struct sigaction){.sa_handler = SIG_DFL};
+    if (called.sa_handler == SIG_DFL || called.sa_handler == SIG_IGN)
+        return;
+    if (called.sa_flags & SA_RESETHAND)
+        action->sa_handler = SIG_DFL;
+    sigset_t mask = ((const ucontext_t *)context)->uc_sigmask;
+    if (!(called.sa_flags & SA_NODEFER))
+        sigaddset(&mask, number);
+    sigorset(&mask, &mask, &called.sa_mask);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    if (called.sa_flags & SA_SIGINFO)
+        called.sa_sigaction(number, info, context);
+    else
+        called.sa_handler(number);
+}
+
 static void on_signal(int number, siginfo_t *info, void *context)
 {
-    (void)number;
     struct sampling *sampling = mapping.header ? &mapping.header->sampling : NULL;
     bool timed = info->si_code == SI_TIMER && info->si_value.sival_ptr == &python;
-    if (!sampling || !sampling->trays || (!timed && info->si_code != POLL_IN))
+    if (!timed && info->si_code != POLL_IN) {
+        pass_on(number, info, context);
+        return;
+    }
+    if (!sampling || !sampling->trays)
         return;
     int error = errno;
     int64_t began = clock_now();
@@ -149,12 +175,40 @@ static void on_signal(int number, siginfo_t *info, void *context)
     errno = error;
 }
 
+static struct sigaction own_action(const struct sigaction *program)
+{
+    bool handled = program->sa_handler != SIG_DFL && program->sa_handler != SIG_IGN;
+    struct sigaction action = {.sa_sigaction = on_signal,
+                               .sa_flags = SA_SIGINFO | SA_ONSTACK |
+                                           (handled ? program->sa_flags & SA_RESTART : SA_RESTART)};
+    sigfillset(&action.sa_mask);
+    return action;
+}
+
+int sampling_share_signal(__typeof__(sigaction) *set, const struct sigaction *wanted,
+                          struct sigaction *before)
+{
+    struct sigaction *current = programs_action;
+    if (!current || (wanted && wanted->sa_sigaction == on_signal))
+        return set(SAMPLE_SIGNAL, wanted, before);
+    if (wanted) {
+        struct sigaction *other = &programs[current == programs];
+        *other = *wanted;
+        programs_action = other;
+        struct sigaction action = own_action(other);
+        set(SAMPLE_SIGNAL, &action, NULL);
+    }
+    if (before)
+        *before = *current;
+    return 0;
+}
+
+/* A handler that came first is left alone, as it may be another sampler's. */
 static bool listen_locked(bool whole_stacks)
 {
     struct sampling *sampling = &mapping.header->sampling;
-    struct sigaction action;
-    if (sigaction(SAMPLE_SIGNAL, NULL, &action) ||
-        (action.sa_handler != SIG_DFL && action.sa_sigaction != on_signal))
+    if (!programs_action &&
+        (sigaction(SAMPLE_SIGNAL, NULL, programs) || programs->sa_handler != SIG_DFL))
         return false;
     if (!sampling->trays) {
         sampling->tray_count = whole_stacks ? WHOLE_TRAYS : PYTHON_TRAYS;
@@ -163,10 +217,10 @@ static bool listen_locked(bool whole_stacks)
         sampling->trays =
             mapping_allocate_spare((size_t)sampling->tray_count * sampling->tray_size);
     }
-    action = (struct sigaction){.sa_sigaction = on_signal,
-                                .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
-    sigfillset(&action.sa_mask);
-    return sampling->trays && sigaction(SAMPLE_SIGNAL, &action, NULL) == 0;
+    struct sigaction action = own_action(programs);
+    if (sampling->trays && !programs_action && sigaction(SAMPLE_SIGNAL, &action, NULL) == 0)
+        programs_action = programs;
+    return sampling->trays && programs_action;
 }
 
 bool sampling_listen(bool whole_stacks)

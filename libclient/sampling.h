@@ -21,6 +21,11 @@ void sampling_join(void);
 /* Makes sure of the handler and its trays. False if the signal is the program's own. */
 bool sampling_listen(bool whole_stacks);
 
+/* sigaction() for that signal, where `set` is the real one. Once the handler is ours, it calls the
+ * program's for signals that are not samples. */
+int sampling_share_signal(__typeof__(sigaction) *set, const struct sigaction *wanted,
+                          struct sigaction *before);
+
 /* A timer on the CPU time of one of this process's threads, which then follows the period in the
  * header by itself. Returns its id, or -1. */
 int sampling_start_timer(pid_t tid);

@@ -14,12 +14,17 @@ BUILD = Path(os.environ.get("ZONETOP_ROOT", SOURCE / "build"))
 ZONETOP = BUILD / "bin/zonetop"
 EVENTS = BUILD / "tests/events"
 LIVES = BUILD / "tests/lives"
+STACKS = BUILD / "tests/stacks"
+PLAIN_STACKS = BUILD / "tests/stacks-plain"
+WITHOUT_PERF = BUILD / "tests/without_perf-plain"
 DATA = SOURCE / "tests/data"
 
 needs_cuda_headers = pytest.mark.skipif(not (BUILD / "tests/test_cuda").exists(), reason="no CUDA Toolkit")
 
+either_sampler = pytest.mark.parametrize("under", [(), (WITHOUT_PERF,)], ids=["perf", "timers"])
+
 # Only ever reached when something is broken.
-PATIENCE = 60
+PATIENCE = int(os.environ.get("PATIENCE", 60))
 
 
 def words(arguments):
@@ -43,15 +48,25 @@ def report(*files):
     return json.loads(zonetop("report", "--format", "json", *files).stdout)
 
 
-def record(*command, settings=(), **options):
+def record(*command, settings=(), flags=(), under=(), **options):
     """The report of a program's capture, with its output under "stdout"."""
-    flags = [f"--set={setting}" for setting in settings]
-    done = zonetop("record", "-f", "-o", "a.zt", *flags, "--", *command, **options)
+    flags = [*flags, *(f"--set={setting}" for setting in settings)]
+    done = run(*under, ZONETOP, "record", "-f", "-o", "a.zt", *flags, "--", *command, **options)
     return report("a.zt") | {"stdout": done.stdout}
 
 
 def by_name(rows):
     return {row["name"]: row for row in rows}
+
+
+def functions(result):
+    return {row["function"]: row for row in result["samples"]}
+
+
+def line_of(program, words):
+    """As "file:line"."""
+    lines = (SOURCE / "tests/programs" / program).read_text().split("\n")
+    return f"{program}:{next(number for number, line in enumerate(lines, 1) if words in line)}"
 
 
 def counts(result):
@@ -134,6 +149,9 @@ class Viewer(subprocess.Popen):
     def await_count(self, name, count):
         eventually(lambda: self.count(name) >= count)
         assert self.count(name) == count
+
+    def events(self):
+        return sum(line["events"] for line in self.lines("status"))
 
     def lost(self):
         return sum(line["lost"] for line in self.lines("status"))

@@ -178,7 +178,7 @@ def test_jsonl_intervals_add_up():
     for line in lines:
         age = datetime.now(timezone.utc) - datetime.strptime(line["time"], "%Y-%m-%dT%H:%M:%S.%f%z")
         assert abs(age.total_seconds()) < 3600 and line["host"] == os.uname().nodename and "pid" in line
-    assert {line["type"] for line in lines} == {"status", "zone", "frame", "plot", "message"}
+    assert {line["type"] for line in lines} - {"sample", "thread"} == {"status", "zone", "frame", "plot", "message"}
     outer = [line for line in lines if line["type"] == "zone" and line["name"] == "outer"]
     assert len(outer) > 1 and sum(line["count"] for line in outer) == 100
     assert set(record(EVENTS, "basic", 1)["zones"][0]) <= set(outer[0])

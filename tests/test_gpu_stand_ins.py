@@ -169,7 +169,7 @@ def test_devices_are_listed_with_nothing_profiled(start):
 
 def test_a_job_that_uses_no_gpu_shows_none():
     lines = zonetop("run", "--format=jsonl", "-d0.1", "sleep", "0.5").stdout.splitlines()
-    assert by_name(map(json.loads, lines)).keys() == {"sleep"}
+    assert {json.loads(line)["type"] for line in lines} - {"thread"} == {"status"}
 
 
 def test_a_pid_that_is_not_profiled_shows_its_device():

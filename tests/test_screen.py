@@ -72,9 +72,10 @@ def test_overview(live, size):
 def test_controls_change_settings_until_the_viewer_leaves(start):
     program = start(Program, EVENTS, "obey")
     terminal = start(Terminal, program.pid, size=(120, 30))
-    terminal.expect("zones ◂ auto ▸")
-    terminal.press("-", "-").expect("zones ◂ 1/16 ▸")
+    terminal.expect("sample_hz ◂ 100 ▸")
     for keys, shown in [
+        ("++", "sample_hz ◂ 1000"),
+        ("c--", "zones ◂ 1/16 ▸"),
         ("c--", "gpu ◂ off ▸"),
         ("c+", "gpu_sample ◂ 1/64 ▸"),
         ("c+", "pc_sampling ◂ 1048576, not on ▸"),
@@ -85,6 +86,7 @@ def test_controls_change_settings_until_the_viewer_leaves(start):
     ]:
         terminal.press(*keys).expect(shown)
     changed = "zones=16 gpu=off gpu_sample=64 pc_sampling=1048576 budget=2 buffer=4M overflow=wait frame=mark"
+    changed += " sample_hz=1000"
     assert set(changed.split()) < {f"{key}={value}" for key, value in settings(program.pid).items()}
     terminal.press("4", "F").expect("Full tracing would cost")
     assert settings(program.pid)["gpu"] == "off"

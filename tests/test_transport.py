@@ -32,6 +32,7 @@ from support import (
 )
 
 # Makes each call of the "obey" scenario two events and some nine bytes, so that socket queues fill.
+EVERY_CALL = {"ZONETOP_ZONES": "all", "ZONETOP_OVERFLOW": "wait"}
 NOISY = 1
 
 
@@ -70,7 +71,7 @@ def test_several_viewers_and_the_last_events(start, launch):
 
 
 def test_a_stalled_viewer_loses_only_its_own_events_and_knows(start, launch):
-    program = launch(EVENTS, "obey", NOISY, env=os.environ | {"ZONETOP_ZONES": "all", "ZONETOP_OVERFLOW": "wait"})
+    program = launch(EVENTS, "obey", NOISY, env=os.environ | EVERY_CALL)
     stalled, attentive = start(Viewer, program.pid), start(Viewer, program.pid)
     stalled.send_signal(signal.SIGSTOP)
     calls = 12_000_000
@@ -78,7 +79,7 @@ def test_a_stalled_viewer_loses_only_its_own_events_and_knows(start, launch):
     attentive.await_count("call", calls)
     stalled.send_signal(signal.SIGCONT)
     stalled.await_count("call", calls)
-    eventually(lambda: sum(line["events"] for line in stalled.lines("status")) + stalled.lost() == 2 * calls + 1)
+    eventually(lambda: stalled.events() + stalled.lost() == attentive.events() >= 2 * calls + 1)
     assert attentive.lost() == 0 < stalled.lost()
     assert any(line["estimated"] for line in stalled.zones("call"))
 
@@ -190,16 +191,14 @@ def test_counts_of_processes_that_ended_while_a_viewer_was_stalled(start):
 
 
 def test_a_program_that_ends_while_its_viewer_is_stalled(start):
-    program = start(
-        Program, EVENTS, "obey", NOISY, env=os.environ | {"ZONETOP_ZONES": "all", "ZONETOP_OVERFLOW": "wait"}
-    )
+    program = start(Program, EVENTS, "obey", NOISY, env=os.environ | EVERY_CALL | {"ZONETOP_SAMPLE_HZ": "0"})
     viewer = start(Viewer, program.pid)
     viewer.send_signal(signal.SIGSTOP)
     program.send(12_000_000)
     program.finish()
     viewer.send_signal(signal.SIGCONT)
     assert (viewer.wait(), viewer.count("call")) == (0, 12_000_000)
-    assert sum(line["events"] for line in viewer.lines("status")) + viewer.lost() == 24_000_001
+    assert viewer.events() + viewer.lost() == 24_000_001
 
 
 def test_a_purged_folder_is_rebuilt(start, launch, folder):

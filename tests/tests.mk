@@ -10,18 +10,24 @@ CUDA_TEST_SOURCES := tests/unit/test_cuda.c tests/programs/nvtx.c tests/gpu/bare
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(filter-out $(CUDA_TEST_SOURCES) %/test_vulkan.c,$(wildcard tests/unit/*.c)))
 CUDA_TESTS := $(if $(CUPTI_HEADER),$(addprefix $(BUILD)/tests/,test_cuda nvtx nvtx-static))
 STAND_INS := $(addprefix $(BUILD)/tests/stand-ins/,libnvidia-ml.so.1 libcuda.so.1 libcupti.so.14)
-TEST_PROGRAMS := $(addprefix $(BUILD)/tests/,allocator events launcher lives lives-static plugin.so)
+LINKED_PROGRAMS := $(addprefix $(BUILD)/tests/,allocator events launcher lives locks memory stacks)
+PLAIN_PROGRAMS := $(addprefix $(BUILD)/tests/,locks-plain memory-plain stacks-plain without_perf-plain)
+TEST_PROGRAMS := $(LINKED_PROGRAMS) $(PLAIN_PROGRAMS) $(addprefix $(BUILD)/tests/,lives-static late.so plugin.so)
 TEST_COMPILE = $(CC) -D_GNU_SOURCE $(USER_FLAGS) $(CFLAGS) $(LDFLAGS) $<
 
-$(addprefix $(BUILD)/tests/,allocator events launcher lives): $(BUILD)/tests/%: tests/programs/%.c tests/programs/scenario.h $(SHARED)
+$(LINKED_PROGRAMS): $(BUILD)/tests/%: tests/programs/%.c $(wildcard tests/programs/*.h) $(SHARED)
 	@mkdir -p $(@D)
 	$(TEST_COMPILE) $(USER_LIBS) -ldl -o $@
+
+$(PLAIN_PROGRAMS): $(BUILD)/tests/%-plain: tests/programs/%.c $(wildcard tests/programs/*.h)
+	@mkdir -p $(@D)
+	$(TEST_COMPILE) -O2 -g -fomit-frame-pointer -DZONETOP_DISABLE -ldl -o $@
 
 $(BUILD)/tests/lives-static: tests/programs/lives.c tests/programs/scenario.h $(STATIC)
 	@mkdir -p $(@D)
 	$(TEST_COMPILE) $(STATIC) -ldl -o $@
 
-$(BUILD)/tests/plugin.so: tests/programs/plugin.c $(SHARED)
+$(addprefix $(BUILD)/tests/,late.so plugin.so): $(BUILD)/tests/%.so: tests/programs/%.c $(SHARED)
 	@mkdir -p $(@D)
 	$(TEST_COMPILE) -fPIC -shared $(USER_LIBS) -o $@
 

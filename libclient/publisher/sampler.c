@@ -75,8 +75,6 @@ static void write_sample(struct feed *feed, uint32_t tid, int64_t time, int64_t 
                          uint64_t count, const struct stack *stack)
 {
     static const uint64_t lost = (uint64_t)CODE_LOST << SPOT_BITS;
-    if (encoder_size(&feed->encoder) >= ENCODER_TARGET)
-        feed_send(feed);
     feed_write(feed, &(struct record){.kind = RECORD_SAMPLE,
                                       .fields = SAMPLE_FIELDS,
                                       .field = {[SAMPLE_TID] = tid,
@@ -335,7 +333,7 @@ static void retire_ended(struct feed *feed, bool all, bool reading)
     }
 }
 
-void sampler_pump(struct feed *feed)
+bool sampler_pump(struct feed *feed)
 {
     int64_t now = feed->timebase->now.time;
     if (!feed->sampler && feed->header->setting[SETTING_SAMPLE_HZ] && !feed->dead &&
@@ -343,15 +341,18 @@ void sampler_pump(struct feed *feed)
         feed->sampler->reported = now;
     struct sampler *sampler = feed->sampler;
     if (!sampler)
-        return;
+        return true;
     follow_rate(feed);
     bool going = sampler->rate && !feed->dead && stacks_open(feed);
     sampler->patience = going && (sampler->signalled || sampler->method == METHOD_TIMERS)
                             ? HANDLER_TIME + 8 * sampler->period
                             : INT64_MAX;
     uint32_t busy = 0;
-    for (struct task *task = sampler->tasks.first; task; task = task->next)
+    for (struct task *task = sampler->tasks.first; task; task = task->next) {
+        if (encoder_size(&feed->encoder) >= ENCODER_TARGET)
+            return false;
         read_ring(feed, task, sampler->signalled ? now - HANDLER_TIME : now);
+    }
     if (going && now - sampler->tasks.scanned >= LOOK_SHORTEST)
         tasks_scan(&sampler->tasks, feed, now);
     retire_ended(feed, !going, true);
@@ -368,6 +369,7 @@ void sampler_pump(struct feed *feed)
             sampler->patience = perf_patience(&task->perf, sampler->period);
     }
     sampler->busy = busy;
+    return true;
 }
 
 void sampler_describe(struct feed *feed)

@@ -12,7 +12,8 @@
 /* Whether a process that has recorded nothing has run for long enough to be worth showing. */
 bool sampler_wanted(const struct feed *feed);
 
-void sampler_pump(struct feed *feed);
+/* False if it stopped because the batch is full. */
+bool sampler_pump(struct feed *feed);
 void sampler_report(struct feed *feed, bool final);
 void sampler_describe(struct feed *feed);
 void sampler_close(struct feed *feed);

@@ -293,7 +293,8 @@ void stream_pump(struct feed *feed, bool report_due, uint64_t *words)
         empty &= reader->emptied;
     }
     heap_settle(feed, feed->dead && empty);
-    sampler_pump(feed);
+    while (!sampler_pump(feed))
+        stream_flush(feed);
     if (empty)
         feed->caught_up = feed->timebase->now.time;
     if (report_due || (feed->dead && empty))

@@ -1,12 +1,24 @@
 /* Preloaded by --locks: wraps a program's pthread mutexes and read-write locks. */
-#include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
 #include <pthread.h>
 #include <stdbool.h>
-#include <string.h>
 
 #include "libclient/locks.h"
+
+/* clang-format off */
+#if __GLIBC_PREREQ(2, 30)
+#define CLOCKED(X) X(pthread_mutex_clocklock) X(pthread_cond_clockwait)
+#else
+#define CLOCKED(X)
+#endif
+#define WRAPPED(X) \
+    X(pthread_mutex_lock) X(pthread_mutex_timedlock) X(pthread_mutex_trylock) X(pthread_mutex_unlock) \
+    X(pthread_rwlock_rdlock) X(pthread_rwlock_timedrdlock) X(pthread_rwlock_tryrdlock) \
+    X(pthread_rwlock_wrlock) X(pthread_rwlock_timedwrlock) X(pthread_rwlock_trywrlock) \
+    X(pthread_rwlock_unlock) X(pthread_cond_wait) X(pthread_cond_timedwait) CLOCKED(X)
+/* clang-format on */
+#include "libclient/wrappers/next.h"
 
 /* Set while the client runs, as it has locks too. */
 static __thread bool inside __attribute__((tls_model("initial-exec")));
@@ -40,23 +52,6 @@ static inline bool followed(const void *caller)
     return !inside && client_size && (uintptr_t)caller - client_start >= client_size;
 }
 
-/* Plain dlsym may give the condition variables of before glibc 2.3.2. */
-static void *find_next(const char *name)
-{
-#ifdef __x86_64__
-    if (strcmp(name, "pthread_cond_wait") == 0 || strcmp(name, "pthread_cond_timedwait") == 0)
-        return dlvsym(RTLD_NEXT, name, "GLIBC_2.3.2");
-#endif
-    return dlsym(RTLD_NEXT, name);
-}
-
-#define NEXT(name)                                                                                 \
-    __extension__({                                                                                \
-        static __typeof__(name) *next_;                                                            \
-        if (!ZT_LIKELY_(ZT_LOAD_(next_)))                                                          \
-            ZT_STORE_(next_, (__typeof__(next_))find_next(#name));                                 \
-        ZT_LOAD_(next_);                                                                           \
-    })
 #define CALLER __builtin_return_address(0)
 #define LIST(...) __VA_ARGS__
 

@@ -4,7 +4,6 @@
  * Every byte has the same small chance of being drawn, and an allocation is reported if one of its
  * bytes is. So large ones always are, and sums are unbiased whatever the sizes.
  */
-#include <dlfcn.h>
 #include <malloc.h>
 #include <math.h>
 #include <stdlib.h>
@@ -12,6 +11,17 @@
 #include "libclient/allocations.h"
 #include "libclient/layout.h"
 #include "transport/clock.h"
+
+#define WRAPPED(X)                                                                                 \
+    X(malloc)                                                                                      \
+    X(calloc)                                                                                      \
+    X(realloc)                                                                                     \
+    X(free)                                                                                        \
+    X(aligned_alloc)                                                                               \
+    X(memalign)                                                                                    \
+    X(posix_memalign)                                                                              \
+    X(valloc)
+#include "libclient/wrappers/next.h"
 
 #define SET_BITS 16
 #define WAYS 8 /* a cache line */
@@ -34,26 +44,6 @@ __attribute__((constructor)) static void on_load(void)
 {
     ready = true;
 }
-
-/* Before glibc 2.34, dlsym calls calloc, and does without if that fails. */
-static void *find_next(const char *name)
-{
-    static __thread bool looking __attribute__((tls_model("initial-exec")));
-    if (looking)
-        return NULL;
-    looking = true;
-    void *found = dlsym(RTLD_NEXT, name);
-    looking = false;
-    return found;
-}
-
-#define NEXT(name)                                                                                 \
-    __extension__({                                                                                \
-        static __typeof__(name) *next_;                                                            \
-        if (!ZT_LIKELY_(ZT_LOAD_(next_)))                                                          \
-            ZT_STORE_(next_, (__typeof__(next_))find_next(#name));                                 \
-        ZT_LOAD_(next_);                                                                           \
-    })
 
 static inline size_t set_of(const void *pointer)
 {

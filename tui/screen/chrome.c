@@ -6,7 +6,7 @@
 #include "tui/screen/controls.h"
 #include "tui/screen/recording.h"
 
-#define FIGURE_ROOM 12 /* beside the tabs */
+#define FIGURE_ROOM 24 /* beside the tabs */
 
 static void draw_subject(const struct app *app, struct rect *line)
 {
@@ -80,18 +80,23 @@ static void draw_header(const struct app *app, struct rect line)
 
 static void draw_tabs(const struct app *app, struct rect line)
 {
-    int needed = 0;
-    for (enum view_id id = 0; id < VIEW_HELP; id++)
-        needed += id == app->view || app_offers(app, id) ? (int)strlen(views[id]->title) + 4 : 0;
-    const char *gap = needed + FIGURE_ROOM > line.width ? "" : " ";
+    int count = 0;
+    int room = line.width;
+    for (enum view_id id = 0; id < VIEW_HELP; id++) {
+        bool shown = id == app->view || app_offers(app, id);
+        count += shown;
+        room -= shown ? (int)strlen(views[id]->title) + 2 : 0;
+    }
+    const char *inner = room >= count + FIGURE_ROOM ? " " : "";
+    const char *gap = room >= 2 * count + FIGURE_ROOM ? " " : "";
     for (enum view_id id = 0; id < VIEW_HELP; id++) {
         bool current = id == app->view;
         if (!current && !app_offers(app, id))
             continue;
         draw_format(&line, current ? styles.heading | A_BOLD : styles.accent, " %c",
                     views[id]->digit);
-        draw_format(&line, current ? styles.heading : styles.plain, "%s%s%s",
-                    needed > line.width + VIEW_HELP ? "" : " ", views[id]->title, gap);
+        draw_format(&line, current ? styles.heading : styles.plain, "%s%s%s", inner,
+                    views[id]->title, gap);
     }
     const struct process_row *all = &app->stats->all;
     rect_cut_right(&line, 1);
@@ -99,7 +104,8 @@ static void draw_tabs(const struct app *app, struct rect line)
         draw_figure(&line, "REC", phrase_bytes((double)recording_size(app->recording)).text, true);
     g_autofree char *fill =
         g_strdup_printf("%.0f%%%s", all->fill * 100, all->fill > RING_WARNING ? "!" : "");
-    if (line.width >= 2 * FIGURE_ROOM)
+    if (line.width >=
+        (int)(strlen(fill) + strlen(draw_time(all->lag).text) + strlen("  ring   lag ")))
         draw_figure(&line, "lag", draw_time(all->lag).text, false);
     draw_figure(&line, "ring", fill, all->fill > RING_WARNING);
 }

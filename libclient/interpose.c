@@ -1,5 +1,5 @@
-/* Where a job's threads keep their own sampling timers, each new one has to start its own. */
-#include <dlfcn.h>
+/* What sampling by signals needs of a program's calls. Where a job's threads keep their own timers,
+ * each new one has to start its own. And the program's own action for the signal is kept aside. */
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -8,6 +8,12 @@
 
 #include "libclient/mapping.h"
 #include "libclient/sampling.h"
+
+#define WRAPPED(X)                                                                                 \
+    X(pthread_create)                                                                              \
+    X(sigaction)                                                                                   \
+    X(signal)
+#include "libclient/wrappers/next.h"
 
 struct start {
     void *(*run)(void *);
@@ -46,17 +52,30 @@ static void *run_timed(void *data)
 ZT_API_ int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
                            void *(*run)(void *), void *argument)
 {
-    static __typeof__(pthread_create) *next;
-    if (!ZT_LOAD_(next))
-        ZT_STORE_(next, (__typeof__(next))dlsym(RTLD_NEXT, "pthread_create"));
     const struct header *header = mapping.header;
     struct start *start =
         header && header->sampling.timers && header->sampling.trays ? malloc(sizeof *start) : NULL;
     if (!start)
-        return ZT_LOAD_(next)(thread, attributes, run, argument);
+        return NEXT(pthread_create)(thread, attributes, run, argument);
     *start = (struct start){run, argument};
-    int error = ZT_LOAD_(next)(thread, attributes, run_timed, start);
+    int error = NEXT(pthread_create)(thread, attributes, run_timed, start);
     if (error)
         free(start);
     return error;
 }
+
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
+ZT_API_ int sigaction(int number, const struct sigaction *wanted, struct sigaction *before)
+{
+    return number == SAMPLE_SIGNAL ? sampling_share_signal(NEXT(sigaction), wanted, before)
+                                   : NEXT(sigaction)(number, wanted, before);
+}
+
+ZT_API_ sighandler_t signal(int number, sighandler_t handler)
+{
+    struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART};
+    if (number != SAMPLE_SIGNAL || handler == SIG_ERR)
+        return NEXT(signal)(number, handler);
+    return sampling_share_signal(NEXT(sigaction), &action, &action) ? SIG_ERR : action.sa_handler;
+}
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

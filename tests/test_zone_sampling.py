@@ -82,7 +82,8 @@ def test_rate_changes_live(start):
 
 def test_budget_steers_the_rate():
     def timed(budget):
-        return record(EVENTS, "known_cost", settings=["zones=auto", f"budget={budget}"])["processes"][0]["events"]
+        result = record(EVENTS, "known_cost", settings=["zones=auto", f"budget={budget}", "sample_hz=0"])
+        return result["processes"][0]["events"]
 
     assert timed(50) == 200_000
     assert timed(0.02) < 50_000
@@ -114,7 +115,7 @@ def test_a_full_ring_loses_plots_then_timing_and_never_counts(start, overflow):
 
 
 def test_waiting_loses_nothing_with_a_tiny_ring():
-    result = record(EVENTS, "empty", 2_000_000, settings=["buffer=64K"])
+    result = record(EVENTS, "empty", 2_000_000, settings=["buffer=64K", "sample_hz=0"])
     assert (result["lost"], result["processes"][0]["events"]) == (0, 2_000_001)
 
 
@@ -130,7 +131,7 @@ def test_buffer_changes_live(start, folder):
 def test_a_viewers_change_ends_with_it_and_set_lasts(start):
     program = start(Program, EVENTS, "obey")
     defaults = {"zones": "auto", "gpu": "auto", "budget": "1", "buffer": "16M", "overflow": "drop"}
-    defaults |= {"gpu_sample": "auto", "pc_sampling": "off", "frame": "auto"}
+    defaults |= {"sample_hz": "100", "gpu_sample": "auto", "pc_sampling": "off", "frame": "auto"}
     defaults |= {"draws": "off", "statistics": "off", "breadcrumbs": "on", "stuck": "5", "renderdoc": "off"}
     assert settings(program.pid) == defaults
     lasting = defaults | {"budget": "2.5", "buffer": "8M"}
