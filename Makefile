@@ -164,5 +164,5 @@ test:
 clean:
 	rm -rf $(BUILD)
 
-include tests/vulkan/vulkan.mk tests/tests.mk bench/bench.mk packaging/packaging.mk compat/compat.mk python/python.mk
+include tests/vulkan/vulkan.mk tests/tests.mk bench/bench.mk bench/sampling.mk packaging/packaging.mk compat/compat.mk python/python.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -14,8 +15,7 @@
 #include "libclient/process.h"
 #include "transport/clock.h"
 
-#define WHOLE_TRAYS 24
-#define PYTHON_TRAYS 64
+#define SPARE_TRAYS 24
 
 /* With no samples wanted, a timer still asks this often whether that has changed. */
 #define IDLE_PERIOD (40 * MILLISECOND)
@@ -156,9 +156,10 @@ static void on_signal(int number, siginfo_t *info, void *context)
     int error = errno;
     int64_t began = clock_now();
     int64_t wanted = mapping.header->card.watched ? sampling->period : 0;
-    int64_t period = timed ? follow_period(info->si_timerid, wanted) : wanted;
+    int64_t period = timed ? follow_period(info->si_timerid, wanted) : 0;
     uint32_t periods = timed ? 1 + (uint32_t)info->si_overrun : 0;
-    struct tray *tray = period && wanted ? claim_tray(sampling) : NULL;
+    bool due = timed ? period && wanted : python_thread && python_thread();
+    struct tray *tray = due ? claim_tray(sampling) : NULL;
     if (tray) {
         tray->tid = (uint32_t)syscall(SYS_gettid);
         tray->time = began;
@@ -169,7 +170,7 @@ static void on_signal(int number, siginfo_t *info, void *context)
         /* Pairs with the publisher's load. */
         atomic_store_explicit(&tray->state, TRAY_FULL, memory_order_release);
         sampling->spent += (uint64_t)(clock_now() - began);
-    } else if (period && wanted) {
+    } else if (due) {
         sampling->missed += periods;
     }
     errno = error;
@@ -203,17 +204,21 @@ int sampling_share_signal(__typeof__(sigaction) *set, const struct sigaction *wa
     return 0;
 }
 
-/* A handler that came first is left alone, as it may be another sampler's. */
-static bool listen_locked(bool whole_stacks)
+/* A handler that came first is left alone, as it may be another sampler's. Timers all expire on
+ * the kernel's tick, so each CPU may want a tray at once. */
+static bool listen_locked(bool all_threads)
 {
     struct sampling *sampling = &mapping.header->sampling;
     if (!programs_action &&
         (sigaction(SAMPLE_SIGNAL, NULL, programs) || programs->sa_handler != SIG_DFL))
         return false;
     if (!sampling->trays) {
-        sampling->tray_count = whole_stacks ? WHOLE_TRAYS : PYTHON_TRAYS;
-        sampling->tray_size = (uint32_t)(sizeof(struct tray) +
-                                         SNAPSHOT_SIZE(whole_stacks ? SNAPSHOT_STACK_LIMIT : 0));
+        cpu_set_t cpus;
+        int count =
+            SPARE_TRAYS +
+            (all_threads && !sched_getaffinity(0, sizeof cpus, &cpus) ? CPU_COUNT(&cpus) : 0);
+        sampling->tray_count = count < TRAY_LIMIT ? (uint32_t)count : TRAY_LIMIT;
+        sampling->tray_size = (uint32_t)(sizeof(struct tray) + SNAPSHOT_SIZE(SNAPSHOT_STACK_LIMIT));
         sampling->trays =
             mapping_allocate_spare((size_t)sampling->tray_count * sampling->tray_size);
     }
@@ -223,12 +228,12 @@ static bool listen_locked(bool whole_stacks)
     return sampling->trays && programs_action;
 }
 
-bool sampling_listen(bool whole_stacks)
+bool sampling_listen(bool all_threads)
 {
     struct process_guard guard;
     if (!process_lock(&guard))
         return false;
-    bool listening = listen_locked(whole_stacks);
+    bool listening = listen_locked(all_threads);
     process_unlock(&guard);
     return listening;
 }
@@ -268,7 +273,7 @@ void sampling_join(void)
     if (reader)
         prctl(PR_SET_PTRACER, strtoul(reader, NULL, 10), 0, 0, 0);
     header->sampling.timers = secure_getenv(TIMERS_VARIABLE) != NULL;
-    if ((header->sampling.timers || python_thread) && listen_locked(header->sampling.timers) &&
-        header->sampling.timers)
-        sampling_start_timer((pid_t)syscall(SYS_gettid));
+    header->sampling.main_timer = (header->sampling.timers || python_thread) &&
+                                  listen_locked(header->sampling.timers) &&
+                                  sampling_start_timer(header->card.pid) >= 0;
 }

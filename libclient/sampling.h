@@ -14,12 +14,14 @@
 #include "libclient/layout.h"
 
 #define SAMPLE_SIGNAL SIGURG
+#define TRAY_LIMIT 128
 
 /* With the process lock held, once there is a mapping. */
 void sampling_join(void);
 
-/* Makes sure of the handler and its trays. False if the signal is the program's own. */
-bool sampling_listen(bool whole_stacks);
+/* Makes sure of the handler and its trays, for timers on all threads or only for Python. False if
+ * the signal is the program's own. */
+bool sampling_listen(bool all_threads);
 
 /* sigaction() for that signal, where `set` is the real one. Once the handler is ours, it calls the
  * program's for signals that are not samples. */

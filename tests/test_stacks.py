@@ -70,6 +70,13 @@ def test_no_call_is_interrupted(under):
     assert result["stdout"] == "0\n" and functions(result)["spin"]["self"] > 3
 
 
+@either_sampler
+def test_time_in_the_kernel_is_not_credited_to_other_code(under):
+    found = functions(record(PLAIN_STACKS, "reads", 500, under=under))
+    assert found["split"]["total_share"] == pytest.approx(0.5, abs=0.1)
+    assert (found.get("[kernel]") or found["read"])["total_share"] == pytest.approx(0.5, abs=0.1)
+
+
 def test_timers_stand_for_all_the_time_at_the_rate_that_they_achieve():
     result = record(PLAIN_STACKS, "split", 1000, settings=["sample_hz=10000"], under=[WITHOUT_PERF])
     assert 50 < result["threads"][0]["sample_hz"] < 1100

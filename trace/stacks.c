@@ -28,8 +28,10 @@ static uint32_t add_spot(struct trace *trace, struct spot spot)
 
 void stacks_init(struct trace *trace)
 {
-    static const char *const marks[CODE_FIRST] = {
-        [CODE_UNKNOWN] = "[unknown]", [CODE_CUT] = "[truncated]", [CODE_LOST] = "[lost]"};
+    static const char *const marks[CODE_FIRST] = {[CODE_UNKNOWN] = "[unknown]",
+                                                  [CODE_CUT] = "[truncated]",
+                                                  [CODE_LOST] = "[lost]",
+                                                  [CODE_KERNEL] = "[kernel]"};
     trace->stacks = (struct stacks){.units = INTERNED(struct unit, kind),
                                     .spots = INTERNED(struct spot, first_line),
                                     .nodes = interned_new(sizeof(struct node), sizeof(struct node)),

@@ -339,6 +339,7 @@ enum {
     CODE_UNKNOWN, /* in no file, as JIT code is */
     CODE_CUT,     /* the callers that could not be found */
     CODE_LOST,    /* a whole stack that was not delivered */
+    CODE_KERNEL,  /* running time that no sample accounts for, as the kernel's is not sampled */
     CODE_FIRST
 };
 /* STAMP tells one version of a file from another. Text: a file's path; or a function's name and

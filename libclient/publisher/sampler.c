@@ -22,6 +22,9 @@
 /* A period that is a round number would keep step with the program's own. */
 #define OFF_BEAT 1.00618
 
+/* Timers can go no faster than the kernel's tick. */
+#define SLOWEST_TICK 100
+
 /* Past so many rings, an idle thread gives up its own. */
 #define RINGS_FREELY 16
 #define RING_LIMIT 256
@@ -31,9 +34,12 @@
 #define HANDLER_TIME MILLISECOND
 #define TRAY_AGE (100 * MILLISECOND)
 
+/* How far the kernel's count of running time and the samples that we have read may be apart. */
+#define UNREAD_TIME (10 * MILLISECOND)
+
 /* Of the budget, for a rate that the user did not choose. */
 #define BUDGET_SHARE 0.3
-#define SIGNAL_COST 2000
+#define SIGNAL_COST 4000
 
 /* The kernel sets its timer again whenever a sampled thread gets a CPU. Of a sample's cost. */
 #define SWITCH_COST 0.25
@@ -41,14 +47,15 @@
 struct sampler {
     enum sampler_method method;
     bool signalled;
+    bool main_timed;
     bool cramped; /* a thread found no ring */
     uint32_t rate;
     int64_t period;
     int64_t patience;
     struct tasks tasks;
     uint32_t rings;
-    uint32_t busy; /* threads, at the last pass */
-    uint64_t samples;
+    uint32_t busy;    /* threads, at the last pass */
+    uint64_t samples; /* by perf */
     uint64_t handled;
     uint64_t spent; /* as the header had these at the start */
     uint64_t missed;
@@ -74,22 +81,22 @@ bool sampler_wanted(const struct feed *feed)
 static void write_sample(struct feed *feed, uint32_t tid, int64_t time, int64_t length,
                          uint64_t count, const struct stack *stack)
 {
-    static const uint64_t lost = (uint64_t)CODE_LOST << SPOT_BITS;
     feed_write(feed, &(struct record){.kind = RECORD_SAMPLE,
                                       .fields = SAMPLE_FIELDS,
                                       .field = {[SAMPLE_TID] = tid,
                                                 [SAMPLE_TIME] = (uint64_t)time,
                                                 [SAMPLE_LENGTH] = (uint64_t)length,
                                                 [SAMPLE_COUNT] = count},
-                                      .text = (const char *)(stack ? stack->spots : &lost),
-                                      .length = (stack ? stack->count : 1) * sizeof lost});
+                                      .text = (const char *)stack->spots,
+                                      .length = stack->count * sizeof *stack->spots});
     feed->encoder.events += count != 0;
 }
 
-static void write_lost(struct feed *feed, uint32_t tid, int64_t length)
+static void write_mark(struct feed *feed, uint32_t tid, int64_t length, uint32_t code)
 {
     int64_t count = length / feed->sampler->period;
-    write_sample(feed, tid, feed->timebase->now.time, length, count ? (uint64_t)count : 1, NULL);
+    write_sample(feed, tid, feed->timebase->now.time, length, count ? (uint64_t)count : 1,
+                 &(struct stack){1, {spot_make(code, 0)}});
 }
 
 /* NULL past the last. */
@@ -97,7 +104,7 @@ static struct tray *tray_at(const struct feed *feed, uint32_t index)
 {
     const struct sampling *sampling = &feed->header->sampling;
     uint32_t size = sampling->tray_size;
-    return sampling->trays && index < sampling->tray_count && index < 256 &&
+    return sampling->trays && index < sampling->tray_count && index < TRAY_LIMIT &&
                    size >= sizeof(struct tray)
                ? feed_at(feed, (uintptr_t)sampling->trays + (size_t)index * size, size)
                : NULL;
@@ -129,8 +136,9 @@ static void read_ring(struct feed *feed, struct task *task, int64_t until)
     struct sampler *sampler = feed->sampler;
     struct stack stack;
     for (struct perf_sample sample; perf_next(&task->perf, until, &sample);) {
+        task->unsampled -= (int64_t)(sample.lost ? sample.lost : 1) * sampler->period;
         if (sample.lost) {
-            write_lost(feed, task->tid, (int64_t)sample.lost * sampler->period);
+            write_mark(feed, task->tid, (int64_t)sample.lost * sampler->period, CODE_LOST);
             continue;
         }
         struct tray *tray = sampler->signalled ? find_tray(feed, task->tid, &sample) : NULL;
@@ -160,7 +168,6 @@ static void read_trays(struct feed *feed, int64_t now)
             struct sight sight = tray_sight(feed, tray);
             stacks_unwind(feed, &sight, &stack);
             write_sample(feed, tray->tid, tray->time, tray->period * tray->periods, 1, &stack);
-            sampler->samples++;
             sampler->handled++;
             for (struct task *task = sampler->tasks.first; task; task = task->next)
                 task->samples += task->tid == tray->tid;
@@ -169,8 +176,8 @@ static void read_trays(struct feed *feed, int64_t now)
     }
     uint64_t missed = feed->header->sampling.missed;
     if (missed > sampler->missed && sampler->period)
-        write_lost(feed, (uint32_t)feed->card.pid,
-                   (int64_t)(missed - sampler->missed) * sampler->period);
+        write_mark(feed, (uint32_t)feed->card.pid,
+                   (int64_t)(missed - sampler->missed) * sampler->period, CODE_LOST);
     sampler->missed = missed;
 }
 
@@ -180,6 +187,7 @@ static void disarm(struct feed *feed, struct task *task, bool reading)
         read_ring(feed, task, INT64_MAX);
     feed->sampler->rings -= task->perf.page != NULL;
     perf_close(&task->perf);
+    task->unsampled = 0;
     if (task->timer >= 0)
         sampling_stop_timer(task->timer);
     task->timer = -1;
@@ -267,7 +275,16 @@ static void follow_rate(struct feed *feed)
     }
     sampler->rate = rate;
     sampler->period = rate ? (int64_t)(OFF_BEAT * SECOND / rate) : 0;
-    feed->header->sampling.period = sampler->period;
+    sampler->main_timed = feed->header->sampling.main_timer && rate <= SLOWEST_TICK;
+    feed->header->sampling.period =
+        sampler->method == METHOD_TIMERS || sampler->main_timed ? sampler->period : 0;
+}
+
+/* Python needs a signal either way, and a timer's comes with no interrupt of its own. */
+static bool by_perf(const struct feed *feed, const struct task *task)
+{
+    return feed->sampler->method == METHOD_PERF &&
+           !(feed->sampler->main_timed && task->tid == (uint32_t)feed->card.pid);
 }
 
 static void arm(struct feed *feed, struct task *task, int64_t now)
@@ -278,7 +295,7 @@ static void arm(struct feed *feed, struct task *task, int64_t now)
         disarm(feed, task, true);
     } else if (sampler->method == METHOD_TIMERS && is_here(feed) && task->timer < 0) {
         task->timer = sampling_start_timer((pid_t)task->tid);
-    } else if (sampler->method == METHOD_PERF && !task->perf.page &&
+    } else if (by_perf(feed, task) && !task->perf.page &&
                (task->active == now || sampler->rings < RINGS_FREELY)) {
         int error = sampler->rings < RING_LIMIT ? perf_open(&task->perf, (pid_t)task->tid,
                                                             sampler->period, sampler->signalled)
@@ -300,11 +317,30 @@ static bool due(const struct sampler *sampler, const struct task *task, int64_t 
            (since >= sampler->period * 9 / 10 || since > LOOK_LONGEST);
 }
 
+/* Without privilege, perf drops the samples that fall in the kernel. Some of the running time is
+ * kept back for samples that are not yet due, or not yet read. */
+static void account_for_running(struct feed *feed, struct task *task, int64_t running)
+{
+    int64_t period = feed->sampler->period;
+    if (running && !task->perf.page) {
+        write_mark(feed, task->tid, running, CODE_LOST);
+        return;
+    }
+    task->unsampled += running;
+    int64_t missing = (task->unsampled - period - UNREAD_TIME) / period * period;
+    if (missing > 0) {
+        write_mark(feed, task->tid, missing, CODE_KERNEL);
+        task->unsampled -= missing;
+    } else if (task->unsampled < -UNREAD_TIME) {
+        task->unsampled = -UNREAD_TIME; /* a virtual machine's host had the CPU */
+    }
+}
+
 static void look(struct feed *feed, struct task *task, int64_t now)
 {
     struct usage_times change = tasks_look(task, feed, now);
-    if (change.running && feed->sampler->method == METHOD_PERF && !task->perf.page)
-        write_lost(feed, task->tid, change.running);
+    if (by_perf(feed, task))
+        account_for_running(feed, task, change.running);
     bool denied = false;
     const struct stack *stack = task->blocked > 0 ? tasks_blocked_stack(task, feed, &denied) : NULL;
     if (stack) {
@@ -345,7 +381,7 @@ bool sampler_pump(struct feed *feed)
     follow_rate(feed);
     bool going = sampler->rate && !feed->dead && stacks_open(feed);
     sampler->patience = going && (sampler->signalled || sampler->method == METHOD_TIMERS)
-                            ? HANDLER_TIME + 8 * sampler->period
+                            ? HANDLER_TIME + 8 * sampler->period / (sampler->busy + 1)
                             : INT64_MAX;
     uint32_t busy = 0;
     for (struct task *task = sampler->tasks.first; task; task = task->next) {

@@ -26,8 +26,9 @@ struct task {
     struct stack *parked; /* its stack, if it has not run since that was read */
 
     struct perf perf;
-    int timer;        /* -1 if the publisher has not started one */
-    uint64_t samples; /* since it was last reported */
+    int timer;         /* -1 if the publisher has not started one */
+    uint64_t samples;  /* since it was last reported */
+    int64_t unsampled; /* running time, less what samples stand for */
 };
 
 struct tasks {

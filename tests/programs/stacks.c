@@ -2,6 +2,7 @@
  * milliseconds of CPU time. */
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/epoll.h>
@@ -78,6 +79,16 @@ static void waits(long time)
     printf("%ld\n", interrupted);
 }
 
+static void reads(long time)
+{
+    static char noise[1 << 20];
+    int file = open("/dev/urandom", O_RDONLY);
+    FOR_MILLISECONDS(time)
+        if (read(file, noise, sizeof noise) < 0)
+            abort();
+    split(time);
+}
+
 static OWN_FRAME void descend(long levels, long time) /* NOLINT(misc-no-recursion) */
 {
     volatile char ballast[1024];
@@ -144,6 +155,6 @@ static void endless(long unused)
     split(600000);
 }
 
-SCENARIO_MAIN(SCENARIO(split), SCENARIO(area), SCENARIO(threads), SCENARIO(waits), SCENARIO(deep),
-              SCENARIO(jit), SCENARIO(late), SCENARIO(own_handler), SCENARIO(orders),
-              SCENARIO(endless))
+SCENARIO_MAIN(SCENARIO(split), SCENARIO(area), SCENARIO(threads), SCENARIO(waits), SCENARIO(reads),
+              SCENARIO(deep), SCENARIO(jit), SCENARIO(late), SCENARIO(own_handler),
+              SCENARIO(orders), SCENARIO(endless))

@@ -13,6 +13,7 @@ struct layout {
 int grid_number_width(const struct table_column *column)
 {
     int widest = column->type == VALUE_TRAFFIC                               ? 11
+                 : column->type == VALUE_BYTES && column->estimate_offset    ? 10
                  : column->type == VALUE_TIME || column->type == VALUE_BYTES ? 8
                                                                              : 6;
     return MAX(widest, (int)strlen(column->heading) + 1) + 1;

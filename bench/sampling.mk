@@ -1,0 +1,10 @@
+.PHONY: bench-sampling
+
+$(BENCH)/sampled: bench/sampled.c
+	@mkdir -p $(@D)
+	$(CC) $(BENCH_FLAGS) $< -o $@
+
+bench: $(if $(ONLY),,bench-sampling)
+
+bench-sampling: all $(BENCH)/sampled
+	python3 bench/sampling.py $(COMMAND) $(BENCH)/sampled $(ONLY)
