@@ -50,7 +50,7 @@ def recorded(harness: Harness, python: str, zones: str) -> list[float]:
     report = json.loads(subprocess.check_output([harness.zonetop, "report", "--format", "json", harness.capture]))
     assert report["complete"] and report["lost"] == 0
     counts = [row["count"] for kind in ("zones", "frames", "plots") for row in report[kind]]
-    assert len(counts) == len(CASES) and all(count >= CALLS * TURNS - 1 for count in counts), counts
+    assert counts == [CALLS * TURNS] * len(CASES), counts
     return result
 
 

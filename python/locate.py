@@ -10,10 +10,8 @@ import sysconfig
 
 
 def headers() -> list[str]:
-    """A free-threaded build has no stable ABI."""
     folder = sysconfig.get_path("include")
-    suitable = sys.version_info >= (3, 10) and not sysconfig.get_config_var("Py_GIL_DISABLED")
-    return [folder] if suitable and os.path.exists(f"{folder}/Python.h") else []
+    return [folder] if os.path.exists(f"{folder}/Python.h") else []
 
 
 def site_folders(prefix: str) -> list[str]:
@@ -21,5 +19,6 @@ def site_folders(prefix: str) -> list[str]:
     return [folder for folder in folders if prefix and folder.startswith(f"{os.path.abspath(prefix)}/lib")]
 
 
-if __name__ == "__main__":
+# A free-threaded build has no stable ABI.
+if __name__ == "__main__" and sys.version_info >= (3, 10) and not sysconfig.get_config_var("Py_GIL_DISABLED"):
     print(*(headers() if sys.argv[1] == "headers" else site_folders(sys.argv[2]))[:1])

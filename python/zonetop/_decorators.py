@@ -8,6 +8,7 @@ from collections.abc import AsyncGenerator, Awaitable, Callable, Generator
 from typing import Any
 
 from zonetop import _native
+from zonetop._statements import any_call_may_suspend
 
 Function = Callable[..., Any]
 Begin = Callable[[], _native.OpenSpan]
@@ -85,5 +86,5 @@ def decorate(function: Any, name: str | None, nests: bool) -> Any:
     elif inspect.isasyncgenfunction(function):
         wrapper = wrap_async_generator(function, begin)
     else:
-        wrapper = _native.wrap(function, *site, nests)
+        wrapper = _native.wrap(function, *site, nests and not any_call_may_suspend())
     return functools.update_wrapper(wrapper, function)

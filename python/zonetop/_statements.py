@@ -52,5 +52,10 @@ else:
         return not any(offset < at < handler for at in suspensions)
 
 
+def any_call_may_suspend() -> bool:
+    return "gevent" in sys.modules or "eventlet" in sys.modules
+
+
 def describe(frame: FrameType) -> tuple[str, int, bool]:
-    return frame.f_code.co_filename, frame.f_lineno or 0, nests(frame.f_code, frame.f_lasti)
+    code = frame.f_code
+    return code.co_filename, frame.f_lineno or 0, not any_call_may_suspend() and nests(code, frame.f_lasti)
