@@ -124,8 +124,9 @@ struct track {
     struct track *next;      /* every track, newest first; set before the track is listed */
     struct track *next_idle; /* tracks without a thread */
     uint32_t number;
-    bool named;    /* by the program */
-    bool labelled; /* the ring has been told of `label` */
+    _Atomic bool borrowed; /* it is a fiber's, and a thread is in it */
+    bool named;            /* by the program */
+    bool labelled;         /* the ring has been told of `label` */
     struct thread_label label;
     bool counter; /* whether the clock is the CPU's own counter */
     uint64_t random;

@@ -164,6 +164,6 @@ void ranges_end(uint64_t id)
     uint64_t field[RANGE_FIELDS] = {[RANGE_SITE] = started[place].site,
                                     [RANGE_LENGTH] = (uint64_t)(clock_now() - started[place].start),
                                     [RANGE_ROW] = place < ROWS ? place : ROWS - 1};
-    records_write(RECORD_RANGE, field, RANGE_SPAN, NULL, 0);
+    records_write(RECORD_RANGE, field, RANGE_FIELDS, NULL, 0);
     started[place].id = 0;
 }

@@ -20,8 +20,8 @@ static inline uint32_t sites_resolve(enum site_kind kind, struct zt_site *site, 
     if (id != ZT_UNREGISTERED_)
         return id;
     /* A series of frames or points, a pool or a lock is the same wherever it is named. */
-    id = kind == SITE_ZONE ? sites_find(kind, name, site->file, site->line)
-                           : sites_find(kind, name, "", 0);
+    id = kind == SITE_ZONE || kind == SITE_SPAN ? sites_find(kind, name, site->file, site->line)
+                                                : sites_find(kind, name, "", 0);
     if (constant)
         ZT_STORE_(site->id, id);
     return id;

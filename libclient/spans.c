@@ -66,7 +66,7 @@ static uint32_t take_row(_Atomic uint64_t *words)
 
 zt_span zt_span_begin(struct zt_site *site, const char *name, int constant)
 {
-    uint32_t id = sites_resolve(SITE_ZONE, site, name, constant);
+    uint32_t id = sites_resolve(SITE_SPAN, site, name, constant);
     /* Before the clock is read, so that the row's last span has ended by this one's start. */
     uint32_t row = take_row(rows_of(id));
     return (zt_span){.site = id, .row = generation + row, .start = clock_now()};
@@ -81,8 +81,7 @@ void zt_span_end(zt_span *span)
     if (track_watched()) {
         uint64_t field[RANGE_FIELDS] = {[RANGE_SITE] = id,
                                         [RANGE_LENGTH] = (uint64_t)(clock_now() - span->start),
-                                        [RANGE_ROW] = row,
-                                        [RANGE_SPAN] = true};
+                                        [RANGE_ROW] = row};
         records_write(RECORD_RANGE, field, RANGE_FIELDS, NULL, 0);
     }
     rows_of(id)[row / 64] &= ~(UINT64_C(1) << row % 64);

@@ -26,13 +26,21 @@ static struct track *idle_tracks;
 static struct track *_Atomic *fibers;
 static uint32_t fiber_count;
 
+static void switch_to(struct track *track)
+{
+    /* Pairs with the exchange of the next thread to borrow it. */
+    if (zt_current != &track_none)
+        atomic_store_explicit(&((struct track *)zt_current)->borrowed, false, memory_order_release);
+    zt_current = &track->hot;
+}
+
 static void release(void *data)
 {
     struct track *track = data;
     struct process_guard guard;
     if (!process_lock(&guard))
         return;
-    zt_current = &track->hot;
+    switch_to(track);
     zt_end((zt_zone){0});
     track->push_count = 0;
     if (track->locks)
@@ -162,16 +170,18 @@ static struct track *create_fiber(uint32_t site)
     return track;
 }
 
-/* Past the limits, a fiber's zones are its thread's. */
+/* Past the limits, or while another thread is in it, a fiber's zones are its thread's. */
 void zt_fiber_enter(const char *name)
 {
     if (!track_get())
         return;
     uint32_t site = sites_find(SITE_LABEL, name, "", 0);
     struct track *track = fibers ? fibers[site] : NULL;
-    if (track || (site != SITE_OTHER && (track = create_fiber(site))))
-        zt_current = &track->hot;
-    else
+    if (!track && site != SITE_OTHER)
+        track = create_fiber(site);
+    if (track && !atomic_exchange_explicit(&track->borrowed, true, memory_order_acquire))
+        switch_to(track);
+    else if (!track || zt_current != &track->hot)
         zt_fiber_leave();
 }
 
@@ -179,7 +189,7 @@ void zt_fiber_leave(void)
 {
     struct track *own = zt_current == &track_none ? NULL : pthread_getspecific(thread_end);
     if (own)
-        zt_current = &own->hot;
+        switch_to(own);
 }
 
 void zt_thread(const char *name)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support import by_name, either_sampler, functions, record
+from support import BUILD, by_name, either_sampler, functions, record
 
 PYTHONS = [sys.executable, *filter(None, os.environ.get("OTHER_PYTHONS", "").split(":"))]
 pytestmark = pytest.mark.parametrize("python", PYTHONS)
@@ -119,3 +119,37 @@ for round in range(300):
 """
     found = functions(sample(python, script, settings=["sample_hz=1000"]))
     assert found.get("light", {"total_share": 0})["total_share"] < 0.02 and found["heavy"]["total_share"] > 0.1
+
+
+def train(python, loading):
+    script = f"""\
+import ctypes
+gpu = ctypes.CDLL("{BUILD}/tests/vulkan/steps.so")
+def load_batch():
+    {loading}
+def build_model():
+    gpu.start()
+def report_loss():
+    spin(0.002)
+build_model()
+for _ in range(40):
+    load_batch()
+    gpu.step()
+    report_loss()
+import os; os._exit(0)
+"""
+    return sample(python, script)
+
+
+@pytest.mark.parametrize("loading", ["time.sleep(0.04)", "sum(i * i for i in range(600000))"])
+def test_an_idle_gpu_is_blamed_on_the_loader_by_name(python, loading):
+    result = train(python, loading)
+    worst = result["idle"][0]
+    assert worst["function"].startswith("load_batch") and worst["estimated"] and worst["share"] > 0.5
+    assert "load_batch" in result["verdicts"][0]["verdict"]
+
+
+def test_gpu_memory_is_a_pool_with_python_sites(python):
+    result = train(python, "time.sleep(0.005)")
+    assert 64 << 20 <= result["pools"][0]["live_bytes"] < 65 << 20
+    assert result["allocations"][0]["site"].startswith("build_model ")

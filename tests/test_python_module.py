@@ -100,7 +100,8 @@ def assert_children(result, parent, *children):
 
 
 def test_zones_frames_plots_and_messages(profile):
-    result = profile("""
+    result = profile(
+        """
         for step in range(5):
             with zone("outer"):
                 with zone("inner"), zone("innermost"):
@@ -108,7 +109,8 @@ def test_zones_frames_plots_and_messages(profile):
             frame()
             frame("epoch")
         message("100%s")
-    """)
+    """
+    )
     assert counts(result) == {"outer": 5, "inner": 5, "innermost": 5} and rows() == {}
     assert_children(result, "outer", "inner")
     assert_children(result, "inner", "innermost")
@@ -118,7 +120,8 @@ def test_zones_frames_plots_and_messages(profile):
 
 
 def test_zones_carry_the_python_file_and_line(profile):
-    profile("""
+    profile(
+        """
         with zone("block"): pass
         @zone
         def function(): pass
@@ -126,13 +129,15 @@ def test_zones_carry_the_python_file_and_line(profile):
         async def coroutine(): pass
         function(), asyncio.run(coroutine())
         span("explicit").begin().end()
-    """)
+    """
+    )
     lines = {name: line for name, file, line in sites().values() if file.endswith("/program.py")}
     assert lines == {"block": 3, "function": 4, "coroutine": 6, "explicit": 9}
 
 
 def test_a_decorated_function_passes_for_the_original(profile):
-    result = profile("""
+    result = profile(
+        """
         import gc, pickle, weakref
         @zone
         def add(a: int, *, b=2) -> int:
@@ -165,14 +170,16 @@ def test_a_decorated_function_passes_for_the_original(profile):
         reference = make_cycle()
         gc.collect()
         assert reference() is None
-    """)
+    """
+    )
     once = ["Model.build", "Model.helper", "Model.size", "len", "make_cycle.again"]
     assert counts(result) == {"add": 2, "named": 3} | dict.fromkeys(once, 1)
     assert list(rows()) == ["Model.helper"]
 
 
 def test_decorated_coroutines_and_generators_keep_their_protocols(profile):
-    result = profile("""
+    result = profile(
+        """
         @zone
         def generator():
             try:
@@ -209,13 +216,15 @@ def test_decorated_coroutines_and_generators_keep_their_protocols(profile):
             kept.append(b)  # for the loop to close
         asyncio.run(main())
         assert len(closed) == 3
-    """)
+    """
+    )
     assert counts(result) == {"generator": 2, "coroutine": 2, "stream": 3}
     assert rows() == {"generator": [0, 1], "coroutine": [0, 1], "stream": [0, 0, 1]}
 
 
 def test_exceptions_pass_through(profile):
-    result = profile("""
+    result = profile(
+        """
         @zone
         def fail(): raise KeyError("mine")
         async def main():
@@ -227,13 +236,15 @@ def test_exceptions_pass_through(profile):
                 asyncio.run(main())
             except KeyError as error:
                 message(error.args[0])
-    """)
+    """
+    )
     assert counts(result) == dict.fromkeys(["async", "block", "request", "fail"], 3)
     assert [message["text"] for message in result["messages"]] == ["mine"] * 3
 
 
 def test_only_blocks_that_can_be_suspended_become_spans(profile):
-    result = profile("""
+    result = profile(
+        """
         async def items():
             with zone("yield"):
                 yield
@@ -265,7 +276,8 @@ def test_only_blocks_that_can_be_suspended_become_spans(profile):
             await asyncio.gather(task(), task())
         with zone("loop"):
             asyncio.run(main())
-    """)
+    """
+    )
     suspended = ["yield", "await", "in handler", "in inner block", "async for", "async with", "stacked"]
     assert counts(result) == {"loop": 1} | dict.fromkeys([*suspended, "before", "after", "leaf"], 2)
     assert rows() == dict.fromkeys(suspended, [0, 1])
@@ -277,20 +289,23 @@ def test_only_blocks_that_can_be_suspended_become_spans(profile):
 def test_under_gevent_any_block_can_be_suspended(monkeypatch):
     pytest.importorskip("gevent")
     monkeypatch.setenv("PYTHONPATH", str(MODULES))
-    write_program("""
+    write_program(
+        """
         import gevent
         @zone
         def serve():
             with zone("wait"):
                 gevent.sleep(0)
         gevent.joinall([gevent.spawn(serve) for _ in range(3)])
-    """)
+    """
+    )
     assert counts(record(sys.executable, "-B", "program.py", settings=EXACT)) == {"serve": 3, "wait": 3}
     assert rows() == {"serve": [0, 1, 2], "wait": [0, 1, 2]}
 
 
 def test_leaving_on_another_thread_disturbs_neither(profile):
-    result = profile("""
+    result = profile(
+        """
         def generator():
             with zone("moved"):
                 yield
@@ -306,7 +321,8 @@ def test_leaving_on_another_thread_disturbs_neither(profile):
             by_hand.__exit__(None, None, None)
             span("dropped").begin()
             with zone("here after"): pass
-    """)
+    """
+    )
     assert set(counts(result).values()) == {1} and len(counts(result)) == 8
     assert set(rows()) == {"moved", "by hand", "request", "dropped"}
     assert_children(result, "here", "here after")
@@ -314,7 +330,8 @@ def test_leaving_on_another_thread_disturbs_neither(profile):
 
 
 def test_one_object_may_be_entered_many_times_at_once(profile):
-    result = profile("""
+    result = profile(
+        """
         shared, request, barrier = zone("shared"), span("request"), threading.Barrier(4)
         def descend(depth):
             with shared:
@@ -332,20 +349,23 @@ def test_one_object_may_be_entered_many_times_at_once(profile):
         held = [hold() for _ in range(3)]
         for index in (0, 1, 2, 1, 0, 2):
             next(held[index], None)
-    """)
+    """
+    )
     assert counts(result) == {"shared": 400, "work": 4, "after": 40, "request": 3}
     assert rows() == {"request": [1, 0, 2]}
     assert_children(result, "work", "shared", "after")
 
 
 def test_recursion_past_the_depth_limit_is_still_counted(profile):
-    result = profile("""
+    result = profile(
+        """
         @zone
         def descend(depth):
             with zone("block"):
                 return depth and descend(depth - 1)
         descend(149)
-    """)
+    """
+    )
     assert counts(result) == {"descend": 128, "block": 128, "(other)": 44}
 
 
@@ -386,7 +406,8 @@ def test_a_hundred_interleaved_requests(profile):
 
 
 def test_forked_children_record_their_own(profile):
-    result = profile("""
+    result = profile(
+        """
         import multiprocessing, warnings
         warnings.simplefilter("ignore", DeprecationWarning)
         @zone
@@ -401,12 +422,14 @@ def test_forked_children_record_their_own(profile):
         os.waitpid(child, 0)
         with zone("pool"), multiprocessing.get_context("fork").Pool(2) as pool:
             assert pool.map(work, range(20)) == list(range(20))
-    """)
+    """
+    )
     assert counts(result) == {"around": 1, "job": 1, "pool": 1, "work": 22, "item": 22}
 
 
 def test_any_str_is_a_name_and_nothing_else_is(profile):
-    result = profile(r"""
+    result = profile(
+        r"""
         import enum
         class Stage(str, enum.Enum):
             LOAD = "load"
@@ -422,17 +445,20 @@ def test_any_str_is_a_name_and_nothing_else_is(profile):
             except TypeError:
                 continue
             raise AssertionError((call, arguments))
-    """)
+    """
+    )
     names = [r"a\x00b", r"a\x00c", r"lone\ud800", "größe", "load"]
-    found = counts(result)
-    assert [found.pop(name) for name in names] == [3] * 5
-    assert [(name[:100], count) for name, count in found.items()] == [("x" * 100, 3)]
+    for kind, calls in ("cpu", 2), ("span", 1):
+        found = {row["name"]: row["count"] for row in result["zones"] if row["kind"] == kind}
+        assert [found.pop(name) for name in names] == [calls] * 5
+        assert [(name[:100], count) for name, count in found.items()] == [("x" * 100, calls)]
     assert [message["text"] for message in result["messages"]][:5] == names
     assert (len(result["frames"]), len(result["plots"]), len(result["messages"])) == (8, 6, 7)
 
 
 def test_ever_new_names_and_code_take_bounded_memory(python):
-    write_program("""
+    write_program(
+        """
         import gc, sys
         code = compile("with zone(name), span(name): plot(name, 1)", "made", "exec")
         def churn(start):
@@ -441,7 +467,8 @@ def test_ever_new_names_and_code_take_bounded_memory(python):
             gc.collect()
             return sys.getallocatedblocks()
         print(churn(0), churn(100_000))
-    """)
+    """
+    )
     first, second = map(int, run(*python, "program.py").stdout.split())
     assert second - first < 100
 
@@ -519,3 +546,16 @@ def test_fibers_keep_their_zones_from_thread_to_thread():
     assert_children(result, "red", "red step")
     assert_children(result, "blue", "blue step")
     assert_children(result, "schedule", "between")
+
+
+def test_two_threads_in_one_fiber_lose_nothing():
+    assert counts(record(SPANS, "crowded", 1_000_000, settings=EXACT)) == {"step": 2_000_000}
+
+
+def test_a_span_is_apart_from_a_zone_of_its_name(python):
+    write_program('with span("job"), zone("job"): pass')
+    rows = record(*python, "program.py")["zones"]
+    assert [(row["kind"], row["count"], row["self_ns"] is None) for row in rows] == [
+        ("cpu", 1, False),
+        ("span", 1, True),
+    ]

@@ -124,6 +124,7 @@ enum lane_kind {
     LANE_FRAMES,
     LANE_THREAD,
     LANE_QUEUE,
+    LANE_SPANS,
     LANE_PLOT
 };
 

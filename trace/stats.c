@@ -31,12 +31,15 @@ static void add_tally(struct builder *builder, const struct tally *tally)
         void *key = row_key(builder->by_process ? series->is.process : NONE, series->is.name);
         struct row *row = g_hash_table_lookup(builder->rows, key);
         if (!row) {
+            enum site_kind kind = trace_name(trace, series->is.name)->is.kind;
             row = g_new(struct row, 1);
             *row = (struct row){
                 .index = series->is.name,
                 .name = trace_name(trace, series->is.name),
                 .text = trace_name(trace, series->is.name)->text,
-                .kind = trace_name(trace, series->is.name)->is.kind == SITE_GPU ? "gpu" : "cpu",
+                .kind = kind == SITE_GPU    ? "gpu"
+                        : kind == SITE_SPAN ? "span"
+                                            : "cpu",
                 .process = builder->by_process ? trace_process(trace, series->is.process) : NULL,
                 .figures = figures_new()};
             g_hash_table_insert(builder->rows, key, row);
@@ -140,7 +143,8 @@ static int compare_rows(const void *left, const void *right)
 {
     const struct row *a = left;
     const struct row *b = right;
-    bool zones = a->name->is.kind == SITE_ZONE || a->name->is.kind == SITE_GPU;
+    bool zones = a->name->is.kind == SITE_ZONE || a->name->is.kind == SITE_GPU ||
+                 a->name->is.kind == SITE_SPAN;
     int order = zones                              ? compare_falling(a->self, b->self)
                 : a->name->is.kind == SITE_COMMAND ? compare_falling(a->count, b->count)
                                                    : 0;
@@ -175,6 +179,7 @@ static void file_row(struct stats *stats, struct row *row)
         row->self = round(CLAMP(row->self, 0, row->total));
         row->mean = row->mean < 0 ? 0 : row->mean;
     }
+    row->self = kind == SITE_SPAN ? NAN : row->self; /* it is no thread's time */
     row->rate = row->count * (double)SECOND / stats->duration;
     row->total_share = row->total / stats->duration;
     row->self_share = row->self / stats->duration;

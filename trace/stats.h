@@ -31,7 +31,7 @@ struct row {
     uint32_t index;                /* of the name */
     const struct name *name;
     const char *text;
-    const char *kind; /* "cpu" or "gpu" */
+    const char *kind; /* "cpu", "gpu" or "span" */
     double count;
     double rate; /* a second */
     double total;

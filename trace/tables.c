@@ -392,7 +392,8 @@ uint32_t tables_range_lane(struct trace *trace, uint32_t process, uint32_t span_
     g_snprintf(key, sizeof key, "track ranges %u %u", process, span_name);
     const char *name = span_name == NO_NAME ? "ranges" : trace_name(trace, span_name)->text;
     uint32_t index = look_up(trace, key);
-    if (index != NONE || (index = add_lane(trace, LANE_THREAD, process, name)) == NONE)
+    if (index != NONE || (index = add_lane(trace, span_name == NO_NAME ? LANE_THREAD : LANE_SPANS,
+                                           process, name)) == NONE)
         return index;
     return remember(trace, key, index);
 }

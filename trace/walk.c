@@ -179,7 +179,8 @@ static void emit_whole(struct walker *walker, const struct record *record, enum 
 {
     struct walk *walk = &walker->walk;
     const struct site *site = find_site(walk, record->field[0]);
-    if (trace_name(walk->trace, site->name)->is.kind != kind && kind != SITE_GPU)
+    enum site_kind named = trace_name(walk->trace, site->name)->is.kind;
+    if ((named == SITE_SPAN ? SITE_ZONE : named) != kind && kind != SITE_GPU)
         return;
     struct span span = {.kind = kind,
                         .series = site->series,
@@ -199,7 +200,7 @@ static void emit_whole(struct walker *walker, const struct record *record, enum 
     } else if (kind == SITE_ZONE) {
         span.start -= (int64_t)MIN(record->field[RANGE_LENGTH], TIME_LIMIT);
         span.lane = tables_range_lane(walk->trace, walk->source->is.process,
-                                      record->field[RANGE_SPAN] ? site->name : NO_NAME);
+                                      named == SITE_SPAN ? site->name : NO_NAME);
         span.depth = (uint32_t)MIN(record->field[RANGE_ROW], DEPTH_LIMIT - 1);
     } else {
         uint32_t queue = walk_queue(walk, record);

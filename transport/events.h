@@ -280,12 +280,11 @@ enum {
     STALL_FIELDS
 };
 /* A zone that belongs to no thread. The record's time is its end. Those in one ROW never overlap,
- * but for the last. With SPAN, rows are those of its own name. */
+ * but for the last. A span has rows of its own name. */
 enum {
     RANGE_SITE,
     RANGE_LENGTH,
     RANGE_ROW,
-    RANGE_SPAN,
     RANGE_FIELDS
 };
 /*
@@ -471,6 +470,7 @@ enum site_kind {
     SITE_COMMAND, /* only counted */
     SITE_POOL,    /* with a file, a place that allocates from the pool of that name */
     SITE_LOCK,
+    SITE_SPAN,
     SITE_FUNCTION, /* only viewers have these */
     SITE_KIND_LIMIT
 };

@@ -26,6 +26,7 @@ bool name_from(PyObject *object, struct name *name);
 /* An instruction that begins zones or spans. */
 struct place {
     struct zt_site site;
+    struct zt_site span_site;
     bool nests; /* it is a `with` statement whose block is never suspended */
 };
 

@@ -108,6 +108,7 @@ struct place *places_find(PyFrameObject *frame, PyObject *name)
         Py_XDECREF(entry->name);
         entry->name = Py_NewRef(name);
         entry->place.site.id = ZT_UNREGISTERED_;
+        entry->place.span_site = entry->place.site;
     }
     return &entry->place;
 }

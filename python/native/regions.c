@@ -113,7 +113,7 @@ static bool begin_visit(struct region *region, bool may_nest)
     if (visit->nested)
         visit->zone = zt_begin(&place->site, region->name.text);
     else
-        visit->span = zt_span_begin(&place->site, region->name.text, true);
+        visit->span = zt_span_begin(&place->span_site, region->name.text, true);
     return true;
 }
 
@@ -176,7 +176,7 @@ static PyObject *leave_async(struct region *region, PyObject *const *Py_UNUSED(a
 static PyObject *begin(struct region *region, PyObject *Py_UNUSED(nothing))
 {
     struct place *place = places_find(PyEval_GetFrame(), region->name.owner);
-    return place ? handles_begin(&place->site, region->name.text) : NULL;
+    return place ? handles_begin(&place->span_site, region->name.text) : NULL;
 }
 
 static PyObject *call(struct region *region, PyObject *arguments, PyObject *keywords)

@@ -46,6 +46,23 @@ def profiled(work):
     print(json.dumps({"count": len(times), "total_ns": sum(times)}))
 
 
+def starved():
+    import torch
+    from torch.utils.data import DataLoader
+
+    class Photos:
+        def __len__(self):
+            return 400
+
+        def __getitem__(self, index):
+            time.sleep(0.005)
+            return torch.ones(256)
+
+    model = torch.nn.Linear(256, 256).cuda()
+    for batch in DataLoader(Photos(), batch_size=4):
+        model(batch.cuda()).sum().backward()
+
+
 def jax_loop():
     import jax
     import jax.numpy as jnp
@@ -67,6 +84,8 @@ def main(name):
         profiled(lambda: train(20))
         profiled(lambda: train(20))
         time.sleep(0.2)
+    elif name == "starved":
+        starved()
     elif name == "jax":
         jax_loop()
 

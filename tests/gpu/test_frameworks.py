@@ -33,6 +33,12 @@ class Frameworks(GpuTest):
             self.assertAlmostEqual(report["frames"][-1]["count"], 58, delta=2)
 
     @needs("torch")
+    def test_a_slow_loader_is_named_and_device_memory_is_a_pool(self):
+        report = self.record(*FRAMEWORKS, "starved")
+        self.assertIn("__getitem__", report["idle"][0]["function"])
+        self.assertGreater(report["pools"][0]["peak_bytes"], 1 << 20)
+
+    @needs("torch")
     def test_we_step_aside_for_torch_profiler(self):
         report = self.record(*FRAMEWORKS, "profiled-midway")
         first, second = map(json.loads, report["stdout"].splitlines())

@@ -101,4 +101,20 @@ static void migrating(long count)
         on_threads(schedule, 1);
 }
 
-SCENARIO_MAIN(SCENARIO(raced), SCENARIO(forked), SCENARIO(migrating))
+static void *enter_often(void *unused)
+{
+    for (long turn = 0; turn < turns; turn++) {
+        ZT_FIBER_ENTER("shared");
+        repeat_zone("step", 1);
+        ZT_FIBER_LEAVE();
+    }
+    return unused;
+}
+
+static void crowded(long count)
+{
+    turns = count;
+    on_threads(enter_often, 2);
+}
+
+SCENARIO_MAIN(SCENARIO(raced), SCENARIO(crowded), SCENARIO(forked), SCENARIO(migrating))

@@ -1,7 +1,7 @@
 # The Vulkan example, and the programs that the layer is tested and measured on.
 
 VULKAN_CASES := $(BUILD)/tests/gpu/vulkan_cases
-VULKAN_TESTS := $(VULKAN_CASES) $(addprefix $(BUILD)/tests/vulkan/,zones test_layer.so test_layer.json) $(BUILD)/tests/test_vulkan
+VULKAN_TESTS := $(VULKAN_CASES) $(addprefix $(BUILD)/tests/vulkan/,zones steps.so test_layer.so test_layer.json) $(BUILD)/tests/test_vulkan
 VULKAN_BENCH := $(BUILD)/tests/gpu/vulkan_frames
 
 shaders_in = $(patsubst $(1)/%,$(BUILD)/shaders/%.h,$(wildcard $(addprefix $(1)/*.,comp frag rgen vert)))
@@ -31,6 +31,9 @@ $(VULKAN_CASES): $(wildcard tests/vulkan/cases*.[ch] tests/vulkan/tally.[ch]) \
 
 $(BUILD)/tests/vulkan/zones: tests/vulkan/zones.c $(VULKAN_WORKLOAD) $(SHARED)
 	$(VULKAN_COMPILE) -UZONETOP_DISABLE -lvulkan -L$(BUILD)/lib -lzonetop -Wl,-rpath,'$$ORIGIN/../../lib'
+
+$(BUILD)/tests/vulkan/steps.so: tests/vulkan/steps.c $(VULKAN_WORKLOAD)
+	$(VULKAN_COMPILE) -fPIC -shared -Wl,-Bsymbolic -lvulkan
 
 $(BUILD)/tests/test_vulkan: tests/unit/test_vulkan.c $(call objects,gpu/vulkan/clocks.c gpu/vulkan/formats.c)
 	@mkdir -p $(@D)

@@ -115,7 +115,7 @@ static uint32_t lane_height(const struct lane *lane, uint32_t deepest)
 /* With too many threads for the room, the last ones make way for the GPU's queues. */
 static void keep_what_fits(const struct trace *trace, GArray *order, int height)
 {
-    const enum lane_kind expendable[] = {LANE_PLOT, LANE_THREAD};
+    const enum lane_kind expendable[] = {LANE_PLOT, LANE_SPANS, LANE_THREAD};
     for (size_t pass = 0; pass < G_N_ELEMENTS(expendable); pass++)
         for (uint32_t i = order->len;
              i-- > (pass ? (uint32_t)height / 2 : 0) && (int)order->len > height;)
