@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -18,6 +19,7 @@ STACKS = BUILD / "tests/stacks"
 PLAIN_STACKS = BUILD / "tests/stacks-plain"
 WITHOUT_PERF = BUILD / "tests/without_perf-plain"
 DATA = SOURCE / "tests/data"
+PYTHONS = [sys.executable, *os.environ.get("PYTHONS", "").split()]
 
 needs_cuda_headers = pytest.mark.skipif(not (BUILD / "tests/test_cuda").exists(), reason="no CUDA Toolkit")
 

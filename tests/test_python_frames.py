@@ -1,14 +1,11 @@
-"""Stack samples of unmodified Python. OTHER_PYTHONS, with colons between, adds interpreters."""
+"""Stack samples of unmodified Python."""
 
-import os
-import sys
 from pathlib import Path
 
 import pytest
 
-from support import BUILD, by_name, either_sampler, functions, record
+from support import BUILD, PYTHONS, by_name, either_sampler, functions, record
 
-PYTHONS = [sys.executable, *filter(None, os.environ.get("OTHER_PYTHONS", "").split(":"))]
 pytestmark = pytest.mark.parametrize("python", PYTHONS)
 
 PRELUDE = """\
@@ -141,7 +138,7 @@ import os; os._exit(0)
     return sample(python, script)
 
 
-@pytest.mark.parametrize("loading", ["time.sleep(0.04)", "sum(i * i for i in range(600000))"])
+@pytest.mark.parametrize("loading", ["time.sleep(0.04)", "for _ in range(3_000_000): pass"])
 def test_an_idle_gpu_is_blamed_on_the_loader_by_name(python, loading):
     result = train(python, loading)
     worst = result["idle"][0]

@@ -1,4 +1,4 @@
-"""The Python module, and the spans and fibers of the C client. PYTHONS names more interpreters to try."""
+"""The Python module, and the spans and fibers of the C client."""
 
 import json
 import os
@@ -11,10 +11,9 @@ import lz4.block
 import pytest
 
 from capture import BATCH, RANGE, SITE, chunks
-from support import BUILD, SOURCE, Terminal, by_name, counts, record, report, run
+from support import BUILD, PYTHONS, SOURCE, Terminal, by_name, counts, record, report, run
 from test_packaging import make, unpacked  # noqa: F401
 
-PYTHONS = [sys.executable, *os.environ.get("PYTHONS", "").split()]
 MODULES = BUILD / "lib/zonetop/python"
 SPANS = BUILD / "tests/spans"
 EXACT = ["zones=all", "overflow=wait"]
