@@ -42,19 +42,24 @@ static void *run_timed(void *data)
     struct start start = *(struct start *)data;
     free(data);
     pthread_once(&once, make_key);
-    int timer = has_key ? sampling_start_timer((pid_t)syscall(SYS_gettid)) : -1;
+    int timer = has_key && mapping.header ? sampling_start_timer((pid_t)syscall(SYS_gettid)) : -1;
     if (timer >= 0) /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
         pthread_setspecific(timer_key, (void *)((uintptr_t)getpid() << 32 | (uint32_t)timer));
     errno = 0;
     return start.run(start.argument);
 }
 
+static bool wants_timer(void)
+{
+    const struct sampling *sampling = mapping.header ? &mapping.header->sampling : NULL;
+    return sampling && (sampling->timers || sampling->brief) &&
+           (sampling->trays || (sampling->brief && sampling_listen(true)));
+}
+
 ZT_API_ int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
                            void *(*run)(void *), void *argument)
 {
-    const struct header *header = mapping.header;
-    struct start *start =
-        header && header->sampling.timers && header->sampling.trays ? malloc(sizeof *start) : NULL;
+    struct start *start = wants_timer() ? malloc(sizeof *start) : NULL;
     if (!start)
         return NEXT(pthread_create)(thread, attributes, run, argument);
     *start = (struct start){run, argument};

@@ -191,13 +191,13 @@ struct tray {
 
 struct sampling {
     _Atomic uint32_t timers;     /* the program's threads keep timers of their own */
+    _Atomic uint32_t brief;      /* new ones should, as they end before the publisher finds them */
     _Atomic uint32_t main_timer; /* its main thread does, at least */
     _Atomic int64_t period;      /* that those should have; 0 for no samples */
     char *_Atomic trays;         /* NULL until there is a handler */
     uint32_t tray_count;
     uint32_t tray_size;
-    _Atomic uint64_t missed; /* periods for which no tray was empty */
-    _Atomic uint64_t spent;  /* nanoseconds, in the handler */
+    _Atomic uint64_t spent; /* nanoseconds, in the handler */
     struct python python;
 };
 

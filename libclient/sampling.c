@@ -19,7 +19,6 @@
 
 /* With no samples wanted, a timer still asks this often whether that has changed. */
 #define IDLE_PERIOD (40 * MILLISECOND)
-#define FIRST_PERIOD MILLISECOND
 
 static struct python python;
 static void *(*python_thread)(void);
@@ -170,8 +169,6 @@ static void on_signal(int number, siginfo_t *info, void *context)
         /* Pairs with the publisher's load. */
         atomic_store_explicit(&tray->state, TRAY_FULL, memory_order_release);
         sampling->spent += (uint64_t)(clock_now() - began);
-    } else if (due) {
-        sampling->missed += periods;
     }
     errno = error;
 }
@@ -238,6 +235,19 @@ bool sampling_listen(bool all_threads)
     return listening;
 }
 
+/* Anywhere in a period that began at the kernel's last tick, as only ticks notice expiry. So even
+ * the briefest thread has its fair chance. */
+static int64_t first_expiry(int64_t period)
+{
+    struct timespec tick;
+    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+    int64_t now = clock_now();
+    int64_t first =
+        (int64_t)(((uint64_t)now * UINT64_C(0x9e3779b97f4a7c15) >> 32) % (uint64_t)period) -
+        llabs(now - clock_read(CLOCK_MONOTONIC_COARSE)) % tick.tv_nsec;
+    return first > 0 ? first : 1;
+}
+
 int sampling_start_timer(pid_t tid)
 {
     clockid_t clock = (clockid_t)(~(uint32_t)tid << 3 | 6); /* as pthread_getcpuclockid() */
@@ -248,7 +258,8 @@ int sampling_start_timer(pid_t tid)
     int timer;
     if (syscall(SYS_timer_create, clock, &event, &timer))
         return -1;
-    set_timer(timer, FIRST_PERIOD, IDLE_PERIOD);
+    int64_t period = mapping.header->sampling.period;
+    set_timer(timer, period ? first_expiry(period) : 1, period ? period : IDLE_PERIOD);
     return timer;
 }
 

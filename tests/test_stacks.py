@@ -49,7 +49,8 @@ def test_an_inlined_function_has_its_own_name_and_line():
 
 
 def test_names_are_demangled():
-    assert functions(record(PLAIN_STACKS, "area", 400))["shape::area(long)"]["total_share"] > 0.9
+    found = functions(record(PLAIN_STACKS, "area", 400))
+    assert found["shape::area(long)"]["total_share"] > 0.9 and found["shape::edge"]["total_share"] > 0.9
 
 
 @either_sampler
@@ -62,6 +63,17 @@ def test_every_thread_is_sampled_running_or_waiting(under):
     dozer = by_name(result["threads"])["dozer"]
     assert dozer["samples"] <= 2 and dozer["running"] < 0.1 and 0 < dozer["switch_rate"] < 110
     assert dozer["waiting_in"].startswith("doze > usleep")
+
+
+@either_sampler
+def test_brief_threads_are_sampled_or_else_marked(under):
+    found = functions(record(PLAIN_STACKS, "brief", 3000, under=under))
+    assert found["serve"]["total_ns"] > 0.6e9
+    assert 1.6e9 < sum(row["self_ns"] for row in found.values()) < 4e9
+
+
+def test_a_thread_that_blocks_the_signal_is_marked():
+    assert functions(record(PLAIN_STACKS, "deaf", 1500, under=[WITHOUT_PERF]))["[lost]"]["self_share"] > 0.9
 
 
 @either_sampler

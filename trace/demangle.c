@@ -21,13 +21,17 @@ static void append(const char *piece, size_t length, void *context)
     struct output *output = context;
     g_string_append_len(output->text, piece, (gssize)length);
     if (output->text->len > LENGTH_LIMIT)
-        longjmp(output->too_long, 1); /* the demangler allocates only on the stack */
+        longjmp(output->too_long, 1); /* the demanglers keep their state on the stack */
 }
 
 static int expand(const char *symbol, struct output *output)
 {
     if (setjmp(output->too_long))
         return 0;
+    /* Rust's older names are valid in C++ too, so it goes first. */
+    if (rust_demangle_callback(symbol, 0, append, output))
+        return 1;
+    g_string_truncate(output->text, 0);
     return cplus_demangle_v3_callback(symbol, DMGL_PARAMS | DMGL_NO_RECURSE_LIMIT, append, output);
 }
 

@@ -7,15 +7,14 @@
 #include <unistd.h>
 
 #include "libclient/mapping.h"
-#include "libclient/publisher/tasks.h"
+#include "libclient/publisher/samples.h"
 #include "libclient/sampling.h"
 #include "transport/libraries.h"
 
 #define WORTH_SHOWING (50 * MILLISECOND)
 
-/* Between looks at a thread: the least, the most, and what each busy thread adds for all. */
+/* Between looks at a thread: the least, and what each busy thread adds for all. */
 #define LOOK_SHORTEST (9 * MILLISECOND)
-#define LOOK_LONGEST (400 * MILLISECOND)
 #define LOOK_ROOM MILLISECOND
 #define REPORT_INTERVAL (200 * MILLISECOND)
 
@@ -30,39 +29,12 @@
 #define RING_LIMIT 256
 #define IDLE_TIME SECOND
 
-/* By this long after a sample, its signal's handler has run. */
-#define HANDLER_TIME MILLISECOND
-#define TRAY_AGE (100 * MILLISECOND)
-
-/* How far the kernel's count of running time and the samples that we have read may be apart. */
-#define UNREAD_TIME (10 * MILLISECOND)
-
 /* Of the budget, for a rate that the user did not choose. */
 #define BUDGET_SHARE 0.3
 #define SIGNAL_COST 4000
 
 /* The kernel sets its timer again whenever a sampled thread gets a CPU. Of a sample's cost. */
 #define SWITCH_COST 0.25
-
-struct sampler {
-    enum sampler_method method;
-    bool signalled;
-    bool main_timed;
-    bool cramped; /* a thread found no ring */
-    uint32_t rate;
-    int64_t period;
-    int64_t patience;
-    struct tasks tasks;
-    uint32_t rings;
-    uint32_t busy;    /* threads, at the last pass */
-    uint64_t samples; /* by perf */
-    uint64_t handled;
-    uint64_t spent; /* as the header had these at the start */
-    uint64_t missed;
-    double cost;
-    int64_t reported;
-    uint64_t told[SAMPLER_FIELDS];
-};
 
 static bool is_here(const struct feed *feed)
 {
@@ -71,120 +43,14 @@ static bool is_here(const struct feed *feed)
 
 bool sampler_wanted(const struct feed *feed)
 {
-    clockid_t clock;
-    struct timespec used;
     return feed->header->setting[SETTING_SAMPLE_HZ] && !feed->dead &&
-           clock_getcpuclockid(feed->card.pid, &clock) == 0 && clock_gettime(clock, &used) == 0 &&
-           used.tv_sec * SECOND + used.tv_nsec > WORTH_SHOWING;
-}
-
-static void write_sample(struct feed *feed, uint32_t tid, int64_t time, int64_t length,
-                         uint64_t count, const struct stack *stack)
-{
-    feed_write(feed, &(struct record){.kind = RECORD_SAMPLE,
-                                      .fields = SAMPLE_FIELDS,
-                                      .field = {[SAMPLE_TID] = tid,
-                                                [SAMPLE_TIME] = (uint64_t)time,
-                                                [SAMPLE_LENGTH] = (uint64_t)length,
-                                                [SAMPLE_COUNT] = count},
-                                      .text = (const char *)stack->spots,
-                                      .length = stack->count * sizeof *stack->spots});
-    feed->encoder.events += count != 0;
-}
-
-static void write_mark(struct feed *feed, uint32_t tid, int64_t length, uint32_t code)
-{
-    int64_t count = length / feed->sampler->period;
-    write_sample(feed, tid, feed->timebase->now.time, length, count ? (uint64_t)count : 1,
-                 &(struct stack){1, {spot_make(code, 0)}});
-}
-
-/* NULL past the last. */
-static struct tray *tray_at(const struct feed *feed, uint32_t index)
-{
-    const struct sampling *sampling = &feed->header->sampling;
-    uint32_t size = sampling->tray_size;
-    return sampling->trays && index < sampling->tray_count && index < TRAY_LIMIT &&
-                   size >= sizeof(struct tray)
-               ? feed_at(feed, (uintptr_t)sampling->trays + (size_t)index * size, size)
-               : NULL;
-}
-
-static struct sight tray_sight(const struct feed *feed, const struct tray *tray)
-{
-    return stacks_sight(&tray->snapshot,
-                        feed->header->sampling.tray_size - offsetof(struct tray, snapshot));
-}
-
-/* The handler finds the thread just as the kernel did. */
-static struct tray *find_tray(const struct feed *feed, uint32_t tid,
-                              const struct perf_sample *sample)
-{
-    struct tray *best = NULL;
-    struct tray *tray;
-    for (uint32_t i = 0; (tray = tray_at(feed, i)); i++)
-        if (tray->state == TRAY_FULL && tray->tid == tid && tray->time >= sample->time &&
-            tray->snapshot.registers.pc == sample->sight.registers.pc &&
-            tray->snapshot.registers.sp == sample->sight.registers.sp &&
-            (!best || tray->time < best->time))
-            best = tray;
-    return best;
-}
-
-static void read_ring(struct feed *feed, struct task *task, int64_t until)
-{
-    struct sampler *sampler = feed->sampler;
-    struct stack stack;
-    for (struct perf_sample sample; perf_next(&task->perf, until, &sample);) {
-        task->unsampled -= (int64_t)(sample.lost ? sample.lost : 1) * sampler->period;
-        if (sample.lost) {
-            write_mark(feed, task->tid, (int64_t)sample.lost * sampler->period, CODE_LOST);
-            continue;
-        }
-        struct tray *tray = sampler->signalled ? find_tray(feed, task->tid, &sample) : NULL;
-        struct sight python = tray ? tray_sight(feed, tray) : (struct sight){0};
-        sample.sight.frames = python.frames;
-        sample.sight.frame_count = python.frame_count;
-        sample.sight.frames_cut = python.frames_cut;
-        stacks_unwind(feed, &sample.sight, &stack);
-        write_sample(feed, task->tid, sample.time, sampler->period, 1, &stack);
-        if (tray)
-            tray->state = TRAY_EMPTY;
-        task->samples++;
-        sampler->samples++;
-        sampler->handled += tray != NULL;
-    }
-}
-
-static void read_trays(struct feed *feed, int64_t now)
-{
-    struct sampler *sampler = feed->sampler;
-    struct stack stack;
-    struct tray *tray;
-    for (uint32_t i = 0; (tray = tray_at(feed, i)); i++) {
-        if (tray->state != TRAY_FULL || (!tray->periods && now - tray->time < TRAY_AGE))
-            continue;
-        if (tray->periods && tray->time >= sampler->reported - SECOND) {
-            struct sight sight = tray_sight(feed, tray);
-            stacks_unwind(feed, &sight, &stack);
-            write_sample(feed, tray->tid, tray->time, tray->period * tray->periods, 1, &stack);
-            sampler->handled++;
-            for (struct task *task = sampler->tasks.first; task; task = task->next)
-                task->samples += task->tid == tray->tid;
-        }
-        tray->state = TRAY_EMPTY;
-    }
-    uint64_t missed = feed->header->sampling.missed;
-    if (missed > sampler->missed && sampler->period)
-        write_mark(feed, (uint32_t)feed->card.pid,
-                   (int64_t)(missed - sampler->missed) * sampler->period, CODE_LOST);
-    sampler->missed = missed;
+           samples_cpu_time(feed) > WORTH_SHOWING;
 }
 
 static void disarm(struct feed *feed, struct task *task, bool reading)
 {
     if (reading)
-        read_ring(feed, task, INT64_MAX);
+        samples_read_ring(feed, task, INT64_MAX);
     feed->sampler->rings -= task->perf.page != NULL;
     perf_close(&task->perf);
     task->unsampled = 0;
@@ -232,7 +98,6 @@ static void begin(struct feed *feed)
     if (error)
         feed_notice(feed, "samples have no callers or names: libdw cannot be loaded");
     sampler->spent = sampling->spent;
-    sampler->missed = sampling->missed;
     feed_follow_growth(feed);
 }
 
@@ -274,10 +139,14 @@ static void follow_rate(struct feed *feed)
             task->listed = false;
     }
     sampler->rate = rate;
+    sampler->used = sampler->owed = sampler->least_owed = 0;
     sampler->period = rate ? (int64_t)(OFF_BEAT * SECOND / rate) : 0;
     sampler->main_timed = feed->header->sampling.main_timer && rate <= SLOWEST_TICK;
-    feed->header->sampling.period =
-        sampler->method == METHOD_TIMERS || sampler->main_timed ? sampler->period : 0;
+    struct sampling *sampling = &feed->header->sampling;
+    sampling->brief = sampling->brief && rate;
+    sampling->period = sampler->method == METHOD_TIMERS || sampler->main_timed || sampling->brief
+                           ? sampler->period
+                           : 0;
 }
 
 /* Python needs a signal either way, and a timer's comes with no interrupt of its own. */
@@ -317,34 +186,19 @@ static bool due(const struct sampler *sampler, const struct task *task, int64_t 
            (since >= sampler->period * 9 / 10 || since > LOOK_LONGEST);
 }
 
-/* Without privilege, perf drops the samples that fall in the kernel. Some of the running time is
- * kept back for samples that are not yet due, or not yet read. */
-static void account_for_running(struct feed *feed, struct task *task, int64_t running)
-{
-    int64_t period = feed->sampler->period;
-    if (running && !task->perf.page) {
-        write_mark(feed, task->tid, running, CODE_LOST);
-        return;
-    }
-    task->unsampled += running;
-    int64_t missing = (task->unsampled - period - UNREAD_TIME) / period * period;
-    if (missing > 0) {
-        write_mark(feed, task->tid, missing, CODE_KERNEL);
-        task->unsampled -= missing;
-    } else if (task->unsampled < -UNREAD_TIME) {
-        task->unsampled = -UNREAD_TIME; /* a virtual machine's host had the CPU */
-    }
-}
-
 static void look(struct feed *feed, struct task *task, int64_t now)
 {
     struct usage_times change = tasks_look(task, feed, now);
-    if (by_perf(feed, task))
-        account_for_running(feed, task, change.running);
+    if (task->own) {
+        feed->sampler->owed -= change.running;
+        return;
+    }
+    if (task->perf.page)
+        samples_add_running(feed, task, change.running);
     bool denied = false;
     const struct stack *stack = task->blocked > 0 ? tasks_blocked_stack(task, feed, &denied) : NULL;
     if (stack) {
-        write_sample(feed, task->tid, now, task->blocked, 0, stack);
+        samples_write(feed, task->tid, now, task->blocked, 0, stack);
         task->blocked = 0;
     } else if (denied && !*feed->header->card.notice && !feed->header->exited &&
                now - task->active > SECOND) {
@@ -380,22 +234,22 @@ bool sampler_pump(struct feed *feed)
         return true;
     follow_rate(feed);
     bool going = sampler->rate && !feed->dead && stacks_open(feed);
-    sampler->patience = going && (sampler->signalled || sampler->method == METHOD_TIMERS)
+    sampler->patience = going && (sampler->signalled || feed->header->sampling.period)
                             ? HANDLER_TIME + 8 * sampler->period / (sampler->busy + 1)
                             : INT64_MAX;
     uint32_t busy = 0;
     for (struct task *task = sampler->tasks.first; task; task = task->next) {
         if (encoder_size(&feed->encoder) >= ENCODER_TARGET)
             return false;
-        read_ring(feed, task, sampler->signalled ? now - HANDLER_TIME : now);
+        samples_read_ring(feed, task, sampler->signalled ? now - HANDLER_TIME : now);
     }
     if (going && now - sampler->tasks.scanned >= LOOK_SHORTEST)
         tasks_scan(&sampler->tasks, feed, now);
     retire_ended(feed, !going, true);
-    read_trays(feed, now);
+    samples_read_trays(feed, now);
     for (struct task *task = sampler->tasks.first; task; task = task->next) {
         bool fresh = task->looked.time == now;
-        if (!task->own && due(sampler, task, now))
+        if (due(sampler, task, now))
             look(feed, task, now);
         if (fresh || task->looked.time == now ||
             (!task->perf.page && now - task->active < LOOK_SHORTEST))
@@ -405,6 +259,8 @@ bool sampler_pump(struct feed *feed)
             sampler->patience = perf_patience(&task->perf, sampler->period);
     }
     sampler->busy = busy;
+    if (going)
+        samples_settle(feed, now);
     return true;
 }
 
@@ -453,7 +309,7 @@ void sampler_close(struct feed *feed)
 {
     if (!feed->sampler)
         return;
-    feed->header->sampling.period = 0;
+    feed->header->sampling.period = feed->header->sampling.brief = 0;
     retire_ended(feed, true, false);
     free(feed->sampler);
     feed->sampler = NULL;

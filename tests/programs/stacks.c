@@ -35,9 +35,16 @@ static OWN_FRAME void split(long time)
 }
 
 void area(long time) __asm__("_ZN5shape4areaEl");
-OWN_FRAME void area(long time)
+static void edge(long time) __asm__("_ZN5shape4edge17h0123456789abcdefE");
+
+static OWN_FRAME void edge(long time)
 {
     split(time);
+}
+
+OWN_FRAME void area(long time)
+{
+    edge(time);
 }
 
 static OWN_FRAME void *crunch(void *time)
@@ -63,6 +70,26 @@ static OWN_FRAME void threads(long time)
         pthread_create(&crunchers[i], NULL, crunch, &time);
     for (int i = 0; i < 3; i++)
         pthread_join(crunchers[i], NULL);
+}
+
+static OWN_FRAME void *serve(void *unused)
+{
+    split(3);
+    return unused;
+}
+
+static void brief(long time)
+{
+    for (pthread_t thread; (time -= 3) > 0; pthread_join(thread, NULL))
+        pthread_create(&thread, NULL, serve, NULL);
+}
+
+static void deaf(long time)
+{
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, NULL);
+    split(time);
 }
 
 /* These calls are never restarted after a handler. */
@@ -155,6 +182,6 @@ static void endless(long unused)
     split(600000);
 }
 
-SCENARIO_MAIN(SCENARIO(split), SCENARIO(area), SCENARIO(threads), SCENARIO(waits), SCENARIO(reads),
-              SCENARIO(deep), SCENARIO(jit), SCENARIO(late), SCENARIO(own_handler),
-              SCENARIO(orders), SCENARIO(endless))
+SCENARIO_MAIN(SCENARIO(split), SCENARIO(area), SCENARIO(threads), SCENARIO(brief), SCENARIO(deaf),
+              SCENARIO(waits), SCENARIO(reads), SCENARIO(deep), SCENARIO(jit), SCENARIO(late),
+              SCENARIO(own_handler), SCENARIO(orders), SCENARIO(endless))
