@@ -148,6 +148,11 @@ void zt_lock_acquired(struct zt_site *site, const char *name, int constant,
     acquire((uintptr_t)lock, sites_resolve(SITE_LOCK, site, name, constant), 0);
 }
 
+void zt_lock_rename(struct zt_site *site, const char *name)
+{
+    ZT_STORE_(site->id, sites_find(SITE_LOCK, name, "", 0));
+}
+
 void zt_unnamed_lock_waiting(const void *lock, const void *caller, uint32_t holder)
 {
     begin_wait((uintptr_t)lock, (uintptr_t)lock, (uintptr_t)caller, holder);

@@ -158,6 +158,18 @@ void zt_frame(struct zt_site *site, const char *name, int constant)
         write_fields(track, RECORD_FRAME, field, FRAME_END);
 }
 
+void zt_frame_start(struct zt_site *site, const char *name, int constant)
+{
+    uint32_t id = sites_resolve(SITE_FRAME, site, name, constant);
+    atomic_store_explicit(sites_last_mark(id), clock_now(), memory_order_relaxed);
+}
+
+int zt_watched(void)
+{
+    struct track *track = track_get();
+    return track && ZT_LOAD_(track->hot.watched);
+}
+
 void records_write(enum record_kind kind, const uint64_t *field, size_t fields, const void *text,
                    size_t length)
 {

@@ -93,6 +93,11 @@ ZT_API_ void zt_lock_acquired(struct zt_site *site, const char *name, int consta
 ZT_API_ void zt_lock_abandoned(void);
 ZT_API_ void zt_lock_released(const volatile void *lock);
 
+/* For the headers that stand in for Tracy's. A frame that was started ends at its next mark. */
+ZT_API_ void zt_frame_start(struct zt_site *site, const char *name, int constant);
+ZT_API_ void zt_lock_rename(struct zt_site *site, const char *name);
+ZT_API_ int zt_watched(void);
+
 ZT_INLINE_ uint64_t zt_counter(void)
 {
 #if defined(__x86_64__)
