@@ -2,7 +2,7 @@
 
 BENCH := $(BUILD)/bench
 BENCH_FLAGS := -O2 -g $(USER_FLAGS)
-BENCH_PROGRAMS := $(addprefix $(BENCH)/,bare c c++ c-library c++-library $(if $(CUPTI_HEADER),nvtx))
+BENCH_PROGRAMS := $(addprefix $(BENCH)/,bare c c++ c-library c++-library events events-compat $(if $(CUPTI_HEADER),nvtx))
 
 $(BENCH)/bare: bench/zones.c
 	@mkdir -p $(@D)
@@ -27,12 +27,21 @@ $(BENCH)/libc-zones.so $(BENCH)/libc++-zones.so: bench/zones.c $(SHARED)
 $(BENCH)/%-library: $(BENCH)/lib%-zones.so
 	$(CC) -L$(BENCH) -l$*-zones -Wl,-rpath,'$$ORIGIN',-rpath-link,$(BUILD)/lib -o $@
 
+$(BENCH)/events: BENCH_COMPILER = $(CC) -D_GNU_SOURCE
+$(BENCH)/events-compat: BENCH_COMPILER = $(CXX) -x c++ -DTRACY_ENABLE -Icompat/include
+
+$(BENCH)/events $(BENCH)/events-compat: bench/events.c $(SHARED) $(wildcard compat/include/*/*)
+	@mkdir -p $(@D)
+	$(BENCH_COMPILER) $(BENCH_FLAGS) $< $(USER_LIBS) -o $@
+
 ifdef TRACY_PREFIX
-BENCH_PROGRAMS += $(BENCH)/tracy $(BENCH)/tracy-on-demand
+BENCH_PROGRAMS += $(BENCH)/tracy $(BENCH)/tracy-on-demand $(BENCH)/events-tracy
 TRACY_BUILD = $(CXX) -x c++ $(BENCH_FLAGS) -DZONETOP_DISABLE -DTRACY_ENABLE -DTRACY_NO_VERIFY \
 	-isystem $(TRACY_PREFIX)/include/tracy $< -L$(TRACY_PREFIX)/lib -o $@
 
 $(BENCH)/tracy: bench/zones.c
+$(BENCH)/events-tracy: bench/events.c
+$(BENCH)/tracy $(BENCH)/events-tracy:
 	@mkdir -p $(@D)
 	$(TRACY_BUILD) -lTracyClient -ldl
 

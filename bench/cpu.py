@@ -31,7 +31,7 @@ def alternate(runs: dict[str, Callable[[], list[float]]], rounds: int = ROUNDS) 
 
 def checked(outcome: tuple[list[float], int], expected: Optional[int] = None) -> list[float]:
     result, counted = outcome
-    assert counted == (expected or result[-1]), f"recorded {counted} zones"
+    assert counted == (expected or result[-1]), f"recorded {counted}"
     return result
 
 
@@ -66,6 +66,52 @@ def hot(harness: Harness) -> None:
     runs = across(lambda name: checked(harness.recorded("auto", name, "loop", 5_000_000)))
     for name, (zone, floor, _) in alternate(runs).items():
         show(f"hot zone under zones=auto, {name}", zone, "ns", min(2.25, floor / 8))
+
+
+def against_tracy(harness: Harness, title: str, kind: str, ratios: list[float], count: Callable[[Any], int]) -> None:
+    """`ratios` are the targets for one thread and for two. `count` finds the operations in a report."""
+    for threads, ratio in enumerate(ratios, 1):
+        arguments = [kind, threads, 20_000]
+
+        def ours(name: str) -> list[float]:
+            result, report = harness.reported("zones=all", name, *arguments)
+            return checked((result, count(report)))
+
+        runs = {"our macros": lambda: ours("events"), "Tracy's macros": lambda: ours("events-compat")}
+        if harness.tracy:
+            # Tracy drops nothing, and its recorder counts only zones: each thread's work lies in one.
+            runs["Tracy"] = lambda: checked(harness.under_tracy(*arguments, name="events-tracy"), threads)
+        results = alternate(runs)
+        for name, (cost, _) in results.items():
+            row = f"{title}, {threads} thread{'s' * (threads > 1)}, {name}"
+            if harness.tracy and name != "Tracy":
+                show(row, cost, "ns", ratio * results["Tracy"][0], f"{cost / results['Tracy'][0]:.2f}x Tracy's")
+            else:
+                show(row, cost, "ns")
+
+
+def allocations(harness: Harness) -> None:
+    def count(report: Any) -> int:
+        (pool,) = report["pools"]
+        return int(pool["count"] - pool["live_count"])
+
+    against_tracy(harness, "alloc + free", "allocate", [0.75, 0.25], count)
+
+
+def locks(harness: Harness) -> None:
+    against_tracy(harness, "lock + unlock", "lock", [0.5, 0.15], lambda report: int(report["locks"][0]["count"]))
+
+
+def plots(harness: Harness) -> None:
+    against_tracy(harness, "plot", "plot", [1.1], lambda report: int(report["plots"][0]["count"]))
+
+
+def messages(harness: Harness) -> None:
+    def count(report: Any) -> int:
+        return len(report["messages"]) + int(report["messages_omitted"])
+
+    against_tracy(harness, "literal message", "message", [1.1], count)
+    against_tracy(harness, "other message", "text", [1.1], count)
 
 
 def nvtx(harness: Harness) -> None:
@@ -175,7 +221,8 @@ def memory(harness: Harness) -> None:
 def main() -> None:
     build, tracy, *chosen = sys.argv[1:]
     harness = Harness(Path(build).resolve(), Path(tracy) if tracy else None)
-    for benchmark in [warm, first, hot, nvtx, unwatched, wire, startup, latency, control, memory]:
+    events = [allocations, locks, plots, messages]
+    for benchmark in [warm, first, hot, *events, nvtx, unwatched, wire, startup, latency, control, memory]:
         if not chosen or benchmark.__name__ in chosen:
             benchmark(harness)
     if not tracy:

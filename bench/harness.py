@@ -69,12 +69,17 @@ class Harness:
     def program(self, name: str) -> Path:
         return self.build / "bench" / name
 
-    def recorded(self, zones: str, name: str, *arguments: Any) -> tuple[list[float], int]:
-        """The workload's figures under `zonetop record`, and how many zones that counted."""
-        record = [self.zonetop, "record", "-f", "-o", self.capture, "--set", f"zones={zones}", "--"]
+    def reported(self, setting: str, name: str, *arguments: Any) -> tuple[list[float], Any]:
+        """The workload's figures under `zonetop record`, with no stack samples, and the capture's report."""
+        record = [self.zonetop, "record", "-f", "-o", self.capture, "--set", setting, "--set", "sample_hz=0", "--"]
         result = figures([*record, self.program(name), *arguments])
         report = json.loads(subprocess.check_output([self.zonetop, "report", "--format", "json", self.capture]))
         assert report["complete"] and report["lost"] == 0
+        return result, report
+
+    def recorded(self, zones: str, name: str, *arguments: Any) -> tuple[list[float], int]:
+        """The workload's figures, and how many zones were counted."""
+        result, report = self.reported(f"zones={zones}", name, *arguments)
         assert zones != "all" or not any(zone["estimated"] for zone in report["zones"])
         return result, sum(zone["count"] for zone in report["zones"])
 
@@ -89,14 +94,14 @@ class Harness:
             offset += 16 + size
         return total
 
-    def under_tracy(self, *arguments: Any, port: Optional[int] = None) -> tuple[list[float], int]:
+    def under_tracy(self, *arguments: Any, name: str = "tracy", port: Optional[int] = None) -> tuple[list[float], int]:
         assert self.tracy
         output = Path(self.scratch.name) / "bench.tracy"
         command = ["-f", "-o", str(output), "-a", "127.0.0.1", "-p", str(port or os.environ["TRACY_PORT"])]
         with subprocess.Popen(
             [str(self.tracy / "bin/tracy-capture"), *command], stdout=subprocess.PIPE, text=True
         ) as capture:
-            result = figures([self.program("tracy"), *arguments], BENCH_AWAIT_TRACY="1", TRACY_NO_EXIT="1")
+            result = figures([self.program(name), *arguments], BENCH_AWAIT_TRACY="1", TRACY_NO_EXIT="1")
             match = re.search(r"Zones: ([\d,]+)", capture.communicate()[0])
         assert match
         return result, int(match[1].replace(",", ""))

@@ -8,13 +8,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 #include <zonetop.h>
 #ifdef ZONETOP_DISABLE
 #include <zonetop/inline.h> /* for zt_counter() */
 #endif
+
+#include "timing.h"
 
 #ifdef TRACY_ENABLE
 #include <tracy/Tracy.hpp>
@@ -28,13 +29,6 @@
 #define NOINLINE __attribute__((noinline))
 #define ROUNDS 21
 #define FLOOR_WORDS 4096
-
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec * 1e9 + (double)time.tv_nsec;
-}
 
 static NOINLINE double time_zones(long count)
 {
@@ -58,12 +52,6 @@ static NOINLINE double time_floor(long count)
     return (now() - start) / (double)count;
 }
 
-static int compare(const void *left, const void *right)
-{
-    return (*(const double *)left > *(const double *)right) -
-           (*(const double *)left < *(const double *)right);
-}
-
 /* The median round of zones and of the floor, alternating, after a warm-up. */
 static void loop(long count)
 {
@@ -74,9 +62,7 @@ static void loop(long count)
         zones[round] = time_zones(count);
         floors[round] = time_floor(200000);
     }
-    qsort(zones, ROUNDS, sizeof *zones, compare);
-    qsort(floors, ROUNDS, sizeof *floors, compare);
-    printf("%.3f %.3f %ld\n", zones[ROUNDS / 2], floors[ROUNDS / 2], (4 + ROUNDS) * count);
+    printf("%.3f %.3f %ld\n", median(zones, ROUNDS), median(floors, ROUNDS), (4 + ROUNDS) * count);
 }
 
 static void *first_zones(void *count)

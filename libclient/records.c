@@ -60,8 +60,8 @@ static inline void write_plain(struct track *track, uint32_t kind, const char *t
 }
 
 /* Long text is formatted a second time, straight into the ring: the thread's stack may be small. */
-__attribute__((format(printf, 3, 0))) static void write_text(struct track *track, uint32_t kind,
-                                                             const char *format, va_list arguments)
+__attribute__((format(printf, 3, 0))) static void
+write_formatted(struct track *track, uint32_t kind, const char *format, va_list arguments)
 {
     int error = errno;
     char start[256];
@@ -82,6 +82,20 @@ __attribute__((format(printf, 3, 0))) static void write_text(struct track *track
     }
     va_end(again);
     errno = error;
+}
+
+/* "%s" is how a program gives text that it has already, and vsnprintf() costs more than the rest.
+ */
+__attribute__((format(printf, 3, 0))) static inline void
+write_text(struct track *track, uint32_t kind, const char *format, va_list arguments)
+{
+    if (format[0] != '%' || format[1] != 's' || format[2]) {
+        write_formatted(track, kind, format, arguments);
+        return;
+    }
+    const char *text = va_arg(arguments, const char *);
+    text = text ? text : "(null)";
+    write_plain(track, kind, text, strlen(text));
 }
 
 /* The track, if the ring knows of the innermost open zone. */

@@ -101,7 +101,7 @@ template <class Mutex> class Lockable : public zt_named_lock
     void lock()
     {
         if (!try_first(mutex_, 0)) {
-            waiting wait(lock_);
+            waiting wait(*this);
             mutex_.lock();
         }
         taken(true);
@@ -114,16 +114,16 @@ template <class Mutex> class Lockable : public zt_named_lock
 
     void unlock()
     {
-        zt_lock_released(&lock_);
+        zt_lock_released(address());
         mutex_.unlock();
     }
 
   protected:
     /* Ends the wait even if locking throws. */
     struct waiting {
-        explicit waiting(zt_tracy_lock &on)
+        explicit waiting(Lockable &on)
         {
-            zt_lock_waiting(&on.site, on.name, 1, &on);
+            zt_lock_waiting(&on.lock_.site, on.lock_.name, 1, on.address());
         }
 
         ~waiting()
@@ -132,10 +132,16 @@ template <class Mutex> class Lockable : public zt_named_lock
         }
     };
 
+    /* The mutex's own, so that it is not counted again when the calls of pthreads are wrapped. */
+    const void *address() const
+    {
+        return __builtin_addressof(mutex_);
+    }
+
     bool taken(bool acquired)
     {
         if (acquired)
-            zt_lock_acquired(&lock_.site, lock_.name, 1, &lock_);
+            zt_lock_acquired(&lock_.site, lock_.name, 1, address());
         return acquired;
     }
 
@@ -161,7 +167,7 @@ template <class Mutex> class SharedLockable : public Lockable<Mutex>
     void lock_shared()
     {
         if (!try_shared_first(this->mutex_, 0)) {
-            typename Lockable<Mutex>::waiting wait(this->lock_);
+            typename Lockable<Mutex>::waiting wait(*this);
             this->mutex_.lock_shared();
         }
         this->taken(true);
@@ -174,7 +180,7 @@ template <class Mutex> class SharedLockable : public Lockable<Mutex>
 
     void unlock_shared()
     {
-        zt_lock_released(&this->lock_);
+        zt_lock_released(this->address());
         this->mutex_.unlock_shared();
     }
 

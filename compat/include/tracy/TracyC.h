@@ -190,7 +190,12 @@ typedef TracyCLockCtx TracyCSharedLockCtx;
 #define TracyCFiberLeave ZT_TRACY_(zt_fiber_leave();)
 #define TracyCIsConnected ZT_TRACY_OR_(zt_watched(), 0)
 #define TracyCIsStarted ZT_TRACY_OR_(1, 0)
-#define TracyCBeginSamplingProfiling() __extension__({ 0; })
 #define TracyCEndSamplingProfiling() ((void)0)
+
+/* A function, so that its result may be used or not. Sampling is the viewer's to switch on. */
+static inline int TracyCBeginSamplingProfiling(void)
+{
+    return 0;
+}
 
 #endif
