@@ -50,6 +50,8 @@ $(BENCH)/tracy-on-demand: bench/zones.c
 	$(TRACY_BUILD) -DTRACY_ON_DEMAND -lTracyClientOnDemand -ldl
 endif
 
+$(BENCH_PROGRAMS) $(BENCH)/libc-zones.so $(BENCH)/libc++-zones.so: bench/timing.h
+
 .PHONY: bench bench-gpu bench-vulkan
 
 bench: all $(BENCH_PROGRAMS)

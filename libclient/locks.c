@@ -26,7 +26,8 @@ static __attribute__((noinline)) struct locks *create(struct track *track)
         locks->sums[1].key = (struct lock_key){SITE_OTHER, TID_VARIOUS, TID_VARIOUS};
         locks->sums_count = 2;
     }
-    return track->locks = locks;
+    track->locks = locks;
+    return locks;
 }
 
 static inline struct locks *locks_of(struct track *track)
@@ -120,9 +121,11 @@ static inline void acquire(uint64_t address, uint64_t lock, uint64_t caller)
     uint32_t count = locks->hold_count;
     struct hold *hold = &locks->holds[count];
     if (count && !caller && hold[-1].address == address && locks->sums[hold[-1].sums].taken) {
-        hold--; /* the wrapper of a call that a macro made */
-        ZT_STORE_(locks->sums[hold->sums].count, locks->sums[hold->sums].count - 1);
-        count--;
+        /* The wrapper of a call that a macro made. Its hold stays, untimed, for its own release,
+         * which would otherwise end the outer hold of a recursive lock. */
+        struct lock_sums *wrapped = &locks->sums[hold[-1].sums];
+        ZT_STORE_(wrapped->count, wrapped->count - 1);
+        hold[-1].since = 0;
     }
     uint32_t sums = find_sums(locks, (struct lock_key){.lock = lock}, caller);
     ZT_STORE_(locks->sums[sums].count, locks->sums[sums].count + 1);

@@ -10,13 +10,20 @@ import lz4.block
 import pytest
 
 from capture import BATCH, chunks, varint
-from support import SOURCE, by_name, counts, record, run
+from support import SOURCE, by_name, counts, record, report, run, zonetop
 from test_packaging import make
 
 C = SOURCE / "tests/programs/tracy_c.c"
 CPP = SOURCE / "tests/programs/tracy_cpp.cpp"
 STRICT = ["-Wall", "-Wextra", "-Wshadow", "-Wpedantic", "-Werror", "-pthread"]
 MESSAGES = ["info", "1", "2", "3", "4", "5%s", "6", "7", "8"]
+CPP_LOCKS = {
+    "std::mutex global": (1, 0),
+    "recursive": (2, 0),
+    "CannotBeTried basic": (1, 1),
+    "after": (1, 0),
+    "Gate gate": (2, 1),
+}
 
 
 @pytest.fixture(scope="module")
@@ -90,14 +97,14 @@ def test_cpp(build, command):
     assert sorted((message["thread"], message["text"]) for message in result["messages"]) == sorted(
         [("writer", text) for text in [*MESSAGES, "9", "10"]] + [("second", "from a fiber")]
     )
-    assert fields(result["locks"], "count", "contended") == {
-        "std::mutex global": (1, 0),
-        "recursive": (2, 0),
-        "CannotBeTried basic": (1, 1),
-        "after": (1, 0),
-        "Gate gate": (2, 1),
-    }
+    assert fields(result["locks"], "count", "contended") == CPP_LOCKS
     assert fields(result["blocks"], "waiter", "holder")["Gate gate"] == ("reader", "writer")
+
+
+def test_a_lockable_is_counted_once_when_pthreads_are_wrapped_too(build):
+    build("g++ -O2", CPP)
+    zonetop("record", "--locks", "-o", "a.zt", "--", "./a.out")
+    assert fields(report("a.zt")["locks"], "count", "contended") == CPP_LOCKS
 
 
 @pytest.mark.parametrize("command, source", [("gcc -std=c11", C), ("clang++ -std=c++11", CPP)])

@@ -57,14 +57,16 @@ static uint64_t nanoseconds(const struct feed *feed, uint64_t ticks)
     return (uint64_t)((double)ticks * feed->timebase->rate);
 }
 
-static void write_sums(struct feed *feed, struct reader *reader, struct locks *locks)
+static void write_sums(struct feed *feed, struct reader *reader, struct locks *locks, bool final)
 {
     const struct costs *costs = &feed->timebase->costs;
     for (uint32_t i = 0; i < locks->sums_count && i < LOCK_SUMS_LIMIT; i++) {
         struct lock_sums *before = &reader->lock_sums[i];
         struct lock_sums now = locks->sums[i];
         uint64_t count = now.count > before->count ? now.count - before->count : 0;
-        if (!count && now.ticks == before->ticks)
+        /* A wrapped call is counted for a moment before a macro around it takes it over. */
+        bool unsure = now.taken && !now.key.waiter && !final;
+        if (count <= unsure && now.ticks == before->ticks)
             continue;
         struct record record = {
             .kind = RECORD_LOCK,
@@ -116,7 +118,7 @@ void lock_reader_write(struct feed *feed, bool final)
     EACH_READER(feed, reader) {
         struct locks *locks = locks_of(feed, reader);
         if (locks)
-            write_sums(feed, reader, locks);
+            write_sums(feed, reader, locks, final);
         if (locks && (final || !feed->dead))
             write_waiter(feed, reader, locks);
     }
