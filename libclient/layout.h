@@ -124,8 +124,9 @@ struct track {
     struct track *next;      /* every track, newest first; set before the track is listed */
     struct track *next_idle; /* tracks without a thread */
     uint32_t number;
-    bool named;    /* by the program */
-    bool labelled; /* the ring has been told of `label` */
+    _Atomic bool borrowed; /* it is a fiber's, and a thread is in it */
+    bool named;            /* by the program */
+    bool labelled;         /* the ring has been told of `label` */
     struct thread_label label;
     bool counter; /* whether the clock is the CPU's own counter */
     uint64_t random;
@@ -189,9 +190,10 @@ struct tray {
 };
 
 struct sampling {
-    _Atomic uint32_t timers; /* the program's threads keep timers of their own */
-    _Atomic int64_t period;  /* that those should have; 0 for no samples */
-    char *_Atomic trays;     /* NULL until there is a handler */
+    _Atomic uint32_t timers;     /* the program's threads keep timers of their own */
+    _Atomic uint32_t main_timer; /* its main thread does, at least */
+    _Atomic int64_t period;      /* that those should have; 0 for no samples */
+    char *_Atomic trays;         /* NULL until there is a handler */
     uint32_t tray_count;
     uint32_t tray_size;
     _Atomic uint64_t missed; /* periods for which no tray was empty */

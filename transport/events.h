@@ -280,12 +280,11 @@ enum {
     STALL_FIELDS
 };
 /* A zone that belongs to no thread. The record's time is its end. Those in one ROW never overlap,
- * but for the last. With SPAN, rows are those of its own name. */
+ * but for the last. A span has rows of its own name. */
 enum {
     RANGE_SITE,
     RANGE_LENGTH,
     RANGE_ROW,
-    RANGE_SPAN,
     RANGE_FIELDS
 };
 /*
@@ -339,6 +338,7 @@ enum {
     CODE_UNKNOWN, /* in no file, as JIT code is */
     CODE_CUT,     /* the callers that could not be found */
     CODE_LOST,    /* a whole stack that was not delivered */
+    CODE_KERNEL,  /* running time that no sample accounts for, as the kernel's is not sampled */
     CODE_FIRST
 };
 /* STAMP tells one version of a file from another. Text: a file's path; or a function's name and
@@ -470,6 +470,7 @@ enum site_kind {
     SITE_COMMAND, /* only counted */
     SITE_POOL,    /* with a file, a place that allocates from the pool of that name */
     SITE_LOCK,
+    SITE_SPAN,
     SITE_FUNCTION, /* only viewers have these */
     SITE_KIND_LIMIT
 };
