@@ -60,8 +60,8 @@ static inline void write_plain(struct track *track, uint32_t kind, const char *t
 }
 
 /* Long text is formatted a second time, straight into the ring: the thread's stack may be small. */
-__attribute__((format(printf, 3, 0))) static void write_text(struct track *track, uint32_t kind,
-                                                             const char *format, va_list arguments)
+__attribute__((format(printf, 3, 0))) static void
+write_formatted(struct track *track, uint32_t kind, const char *format, va_list arguments)
 {
     int error = errno;
     char start[256];
@@ -82,6 +82,20 @@ __attribute__((format(printf, 3, 0))) static void write_text(struct track *track
     }
     va_end(again);
     errno = error;
+}
+
+/* "%s" is how a program gives text that it has already, and vsnprintf() costs more than the rest.
+ */
+__attribute__((format(printf, 3, 0))) static inline void
+write_text(struct track *track, uint32_t kind, const char *format, va_list arguments)
+{
+    if (format[0] != '%' || format[1] != 's' || format[2]) {
+        write_formatted(track, kind, format, arguments);
+        return;
+    }
+    const char *text = va_arg(arguments, const char *);
+    text = text ? text : "(null)";
+    write_plain(track, kind, text, strlen(text));
 }
 
 /* The track, if the ring knows of the innermost open zone. */
@@ -156,6 +170,18 @@ void zt_frame(struct zt_site *site, const char *name, int constant)
         [FRAME_SITE] = id, [FRAME_LENGTH] = before && now > before ? (uint64_t)(now - before) : 0};
     if (track)
         write_fields(track, RECORD_FRAME, field, FRAME_END);
+}
+
+void zt_frame_start(struct zt_site *site, const char *name, int constant)
+{
+    uint32_t id = sites_resolve(SITE_FRAME, site, name, constant);
+    atomic_store_explicit(sites_last_mark(id), clock_now(), memory_order_relaxed);
+}
+
+int zt_watched(void)
+{
+    struct track *track = track_get();
+    return track && ZT_LOAD_(track->hot.watched);
 }
 
 void records_write(enum record_kind kind, const uint64_t *field, size_t fields, const void *text,
