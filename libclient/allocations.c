@@ -70,6 +70,13 @@ void zt_free(struct zt_site *site, const char *pool, int constant, uint64_t addr
         write_free(track, sites_resolve(SITE_POOL, site, pool, constant), address);
 }
 
+void zt_free_all(struct zt_site *site, const char *pool, int constant)
+{
+    struct track *track = track_watched();
+    if (track)
+        write_free(track, sites_resolve(SITE_POOL, site, pool, constant), 0);
+}
+
 static void write_with_stack(struct track *track, struct heap_event head)
 {
     struct heap_event *event =

@@ -11,6 +11,7 @@
 /* Of a frame, as much as holds all that we need. */
 #define FRAME_SIZE 104
 #define WINDOW_SIZE 1536
+#define PRINTS_AT_ONCE 32
 
 /* From 3.12, the interpreter puts a frame of its own at each entry from C. */
 #define OWNED_BY_C_STACK 3
@@ -77,6 +78,22 @@ static uint64_t word_at(const uint8_t *bytes)
     return word;
 }
 
+/* A code object's file comes first of the three parts, which lie within four words. */
+static void add_prints(pid_t pid, const struct python_layout *layout, struct python_frame *frames,
+                       uint32_t count)
+{
+    uint64_t parts[PRINTS_AT_ONCE][4];
+    struct iovec pieces[PRINTS_AT_ONCE];
+    for (uint32_t i = 0; i < count; i++) /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+        pieces[i] = (struct iovec){(void *)(frames[i].code + layout->code_file), sizeof *parts};
+    long read = syscall(SYS_process_vm_readv, pid, &(struct iovec){parts, count * sizeof *parts},
+                        1UL, pieces, (unsigned long)count, 0UL);
+    for (long i = 0; i < read / (long)sizeof *parts; i++)
+        frames[i].print =
+            python_print(parts[i][(layout->code_name - layout->code_file) / 8], parts[i][0],
+                         parts[i][(layout->code_lines - layout->code_file) / 8]);
+}
+
 void snapshot_add_python(struct snapshot *snapshot, pid_t pid, const struct python *python,
                          uint64_t thread)
 {
@@ -98,9 +115,12 @@ void snapshot_add_python(struct snapshot *snapshot, pid_t pid, const struct pyth
          steps++) {
         if (python->minor < 12 || bytes[layout->frame_owner] != OWNED_BY_C_STACK)
             frames[count++] = (struct python_frame){word_at(bytes + layout->frame_code),
-                                                    word_at(bytes + layout->frame_instruction)};
+                                                    word_at(bytes + layout->frame_instruction), 0};
         frame = word_at(bytes + layout->frame_previous);
     }
+    for (uint32_t at = 0; at < count; at += PRINTS_AT_ONCE)
+        add_prints(pid, layout, frames + at,
+                   count - at < PRINTS_AT_ONCE ? count - at : PRINTS_AT_ONCE);
     snapshot->python_count = count;
     snapshot->python_cut = frame != 0;
     snapshot->stack_size = 0;

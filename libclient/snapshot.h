@@ -26,7 +26,14 @@ struct registers {
 struct python_frame {
     uint64_t code;
     uint64_t instruction;
+    uint64_t print;
 };
+
+/* Tells a code object from a later one at its address, by where its parts are. */
+static inline uint64_t python_print(uint64_t name, uint64_t file, uint64_t lines)
+{
+    return name * UINT64_C(0x9e3779b97f4a7c15) + (file << 20) + lines;
+}
 
 struct snapshot {
     struct registers registers;

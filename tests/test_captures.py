@@ -215,3 +215,27 @@ def test_a_quiet_second_copy_of_the_client_leaves_the_overhead_as_it_is():
     batches += [Batch(10**9 + step * 10**7).record(fmt.STATUS, 250_000) for step in range(1, 20)]
     Path("a.zt").write_bytes(fmt.capture(*batches))
     assert [process["overhead"] for process in report("a.zt")["processes"]] == [0.25]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_records_of_samples_locks_and_memory_may_hold_anything(seed):
+    chance = random.Random(seed)
+
+    def number():
+        return chance.choice([chance.randrange(8), chance.randrange(8) << 48 | 16, chance.getrandbits(64), 2**31 - 1])
+
+    batches = [
+        Batch(10**9).describe((fmt.ZONE, "known"), (7, "pool"), (8, "lock"), (9, "span")).run(10**9).begin(2, 1)
+    ]
+    batches[0].end(5).record(fmt.RUN_END).record(fmt.COUNT, 2, 1)
+    for turn in range(1, 20):
+        batches.append(Batch(10**9 + turn * 10**8))
+        for _ in range(200):
+            stack = b"".join(number().to_bytes(8, "little") for _ in range(chance.randrange(5)))
+            text = chance.choice([stack, stack[1:], b"/lib\0name\0file\0" + b"7\0" * 9, b"\x1b[2J\xff"])
+            fields = [number() for _ in range(chance.randrange(11))]
+            batches[-1].record(chance.choice([fmt.RANGE, *range(28, 37)]), *fields, text=text)
+        batches[-1].record(fmt.STATUS)
+    Path("a.zt").write_bytes(fmt.capture(*batches))
+    assert counts(report("a.zt"))["known"] >= 1
+    assert "\x1b" not in zonetop("report", "a.zt").stdout

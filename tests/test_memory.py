@@ -29,6 +29,12 @@ def test_each_pool_has_addresses_of_its_own():
     assert figures(pools["meshes"]) == (35000, 5000, 35000, 5000)
 
 
+def test_a_pool_can_be_emptied_at_once():
+    pools = by_name(record(MEMORY, "arena", 100000)["pools"])
+    assert figures(pools["arena"]) == (30, 3, 3000000, 300000) and pools["arena"]["peak_bytes"] == 30
+    assert figures(pools["other"]) == (5, 1, 5, 1)
+
+
 def test_a_free_on_another_thread_is_paired_in_order():
     (heap,) = record(MEMORY, "handover", 3000)["pools"]
     assert figures(heap) == (0, 0, 30000, 3000) and heap["peak_bytes"] == 10

@@ -74,7 +74,8 @@ def test_bundled_libraries_serve_under_names_of_their_own(unpacked, start, stati
 def test_only_the_api_is_exported():
     for command in [["nm", "-D", BUILD / "lib/libzonetop.so"], ["nm", "-g", BUILD / "lib/libzonetop.a"]]:
         names = re.findall(r" [BDRT] (\S+)", run(*command, "--defined-only").stdout)
-        assert names and all(name.startswith(("zt_", "InitializeInjectionNvtx2")) for name in names)
+        wrapped = {"InitializeInjectionNvtx2", "pthread_create", "sigaction", "signal"}
+        assert names and all(name.startswith("zt_") or name.split("@")[0] in wrapped for name in names)
     needed = re.findall(r"NEEDED +(\w+)", run("objdump", "-p", BUILD / "lib/libzonetop.so").stdout)
     assert set(needed) <= {"libc", "libdl", "libpthread", "ld"}
 
@@ -84,26 +85,13 @@ def test_the_manual_covers_every_option_setting_field_and_macro():
     helps = "".join(zonetop(*command, "--help").stdout for command in [["run"], ["record"]])
     for option in re.findall(r" --(\w+)", helps):
         assert f"Fl -{option}" in manual
-    for kind in [
-        "status",
-        "zone",
-        "gpu",
-        "frame",
-        "plot",
-        "verdict",
-        "idle",
-        "kernel",
-        "stall",
-        "command",
-        "statistic",
-        "device",
-        "message",
-        "alert",
-    ]:
+    kinds = "status zone gpu frame plot verdict idle kernel stall command statistic device message alert"
+    for kind in f"{kinds} sample thread lock block pool allocation".split():
         for field in zonetop("run", "--format=csv", f"--only={kind}", "true").stdout.splitlines()[0].split(","):
             assert re.search(rf"\b(Li|Cm) (\w+ , )*{field}\b", manual), field
     for key in re.findall(r"^  (\w+) +\w", helps, re.MULTILINE):
         assert f"It Cm {key}" in manual
-    headers = "".join((SOURCE / "libclient/include" / name).read_text() for name in ("zonetop.h", "zonetop/vulkan.h"))
+    public = "zonetop.h", "zonetop/locks.h", "zonetop/vulkan.h"
+    headers = "".join((SOURCE / "libclient/include" / name).read_text() for name in public)
     for macro in re.findall(r"#define (ZT_\w*[A-Z])\(", headers):
         assert f".Nm {macro}" in (SOURCE / "man/zonetop.3").read_text()

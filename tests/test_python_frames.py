@@ -115,7 +115,8 @@ for round in range(300):
         scope.clear()
 """
     found = functions(sample(python, script, settings=["sample_hz=1000"]))
-    assert found.get("light", {"total_share": 0})["total_share"] < 0.02 and found["heavy"]["total_share"] > 0.1
+    share = {name: found.get(name, {"self_share": 0})["self_share"] for name in ("light", "heavy", "[unknown]")}
+    assert share["light"] < 0.02 and share["heavy"] + share["[unknown]"] > 0.7
 
 
 def train(python, loading):

@@ -60,7 +60,7 @@ def check_what_both_do(result):
     assert result["complete"] and result["lost"] == 0 and result["open"] == []
     assert fields(result["frames"], "count") == {"frame": (4,), "named": (4,), "apart": (4,), "once": (1,)}
     assert by_name(result["frames"])["once"]["max_ns"] > 0  # a lone mark would have no length
-    assert fields(result["pools"], "count", "bytes", "live_bytes") == {"heap": (5, 31, 16), "pool": (4, 1500, 0)}
+    assert fields(result["pools"], "count", "bytes", "live_bytes") == {"heap": (5, 31, 16), "pool": (5, 1501, 0)}
     assert result["stdout"].endswith("started 1 connected 1\n")
     assert run("./a.out").stdout.endswith("started 1 connected 0\n")
     recorded = unpacked_batches()

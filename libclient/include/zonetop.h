@@ -78,6 +78,9 @@ typedef struct zt_span {
 #define ZT_FREE_NAMED(pool, pointer)                                                               \
     zt_free(ZT_SITE_(), pool, __builtin_constant_p(pool), (uintptr_t)(pointer))
 
+/* Frees all that a pool holds, as when an arena is reset. */
+#define ZT_FREE_ALL(pool) zt_free_all(ZT_SITE_(), pool, __builtin_constant_p(pool))
+
 /* For a lock of any kind, known by its address; <zonetop/locks.h> has those of pthreads. Give
  * WAITING before a wait, which ACQUIRED or ABANDONED ends, and RELEASED just before unlocking.
  * Locks of one name share their figures. */
@@ -127,6 +130,7 @@ static inline void zt_no_text_(const char *format, ...)
 #define ZT_FREE(pointer) ZT_UNUSED_(pointer)
 #define ZT_ALLOC_NAMED(pool, pointer, size) (ZT_UNUSED_(pool), ZT_ALLOC(pointer, size))
 #define ZT_FREE_NAMED(pool, pointer) (ZT_UNUSED_(pool), ZT_FREE(pointer))
+#define ZT_FREE_ALL(pool) ZT_UNUSED_(pool)
 #define ZT_LOCK_WAITING(lock, name) (ZT_UNUSED_(lock), ZT_UNUSED_(name))
 #define ZT_LOCK_ACQUIRED(lock, name) (ZT_UNUSED_(lock), ZT_UNUSED_(name))
 #define ZT_LOCK_ABANDONED() ((void)0)

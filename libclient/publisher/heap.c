@@ -20,8 +20,10 @@
 
 struct pool {
     uint16_t site;
+    uint16_t era; /* how often it has been emptied */
     bool changed;
     uint64_t live;
+    uint32_t blocks;
     uint64_t peak;
     uint64_t flags;
 };
@@ -40,12 +42,14 @@ struct hoard {
     uint64_t spots[];
 };
 
-/* In the table of what is live, or waiting its turn. A free has no hoard. */
+/* In the table of what is live, or waiting its turn. A free has no hoard, and one of a whole pool
+ * no address. That leaves the pool's blocks in the table, with an old era. */
 struct block {
     uint64_t address;
     uint64_t size;
     uint32_t hoard; /* its number */
-    uint32_t pool;  /* its site */
+    uint16_t pool;  /* its site */
+    uint16_t era;
 };
 
 struct pending {
@@ -61,6 +65,7 @@ struct heap {
 
     struct block *live; /* open addressing; a power of two long */
     uint32_t live_count;
+    uint32_t old_count; /* of those, of an old era */
     uint32_t live_room;
 
     struct hoard **hoards; /* by number, from 1 */
@@ -193,18 +198,27 @@ static void vacate(struct heap *heap, struct block *place)
     heap->live_count--;
 }
 
-static bool grow(struct heap *heap)
+static inline bool is_live(const struct heap *heap, const struct block *place)
+{
+    return place->hoard && place->era == heap->hoards[place->hoard]->pool->era;
+}
+
+/* Leaves out the blocks of old eras. */
+static bool rebuild(struct heap *heap)
 {
     struct block *old = heap->live;
     uint32_t before = heap->live_room;
-    uint32_t room = before ? 2 * before : 1024;
-    struct block *fresh = before <= LIVE_LIMIT ? calloc(room, sizeof *fresh) : NULL;
+    uint32_t count = heap->live_count - heap->old_count;
+    uint32_t room = !before ? 1024 : 4 * count > before ? 2 * before : before;
+    struct block *fresh = room <= 2 * LIVE_LIMIT ? calloc(room, sizeof *fresh) : NULL;
     if (!fresh)
         return false;
     heap->live = fresh;
     heap->live_room = room;
+    heap->live_count = count;
+    heap->old_count = 0;
     for (uint32_t at = 0; at < before; at++)
-        if (old[at].hoard)
+        if (is_live(heap, &old[at]))
             *probe(heap, &old[at]) = old[at];
     free(old);
     return true;
@@ -234,6 +248,7 @@ static inline void credit(struct heap *heap, const struct block *block, int sign
     hoard->live_calls += sign * calls;
     hoard->live_bytes += sign * (double)bytes;
     hoard->changed = pool->changed = true;
+    pool->blocks += (uint32_t)sign;
     pool->live += sign > 0 ? bytes : -bytes;
     if (sign < 0)
         return;
@@ -242,15 +257,41 @@ static inline void credit(struct heap *heap, const struct block *block, int sign
     pool->peak = pool->live > pool->peak ? pool->live : pool->peak;
 }
 
+static void empty_pool(struct heap *heap, uint16_t site)
+{
+    struct pool *pool = find_pool(heap, site);
+    if (!pool || !pool->blocks)
+        return;
+    heap->old_count += pool->blocks;
+    pool->live = pool->blocks = 0;
+    pool->changed = true;
+    for (uint32_t number = 1; number <= heap->hoard_count; number++) {
+        struct hoard *hoard = heap->hoards[number];
+        if (hoard->pool == pool && hoard->live_calls) {
+            hoard->live_calls = hoard->live_bytes = 0;
+            hoard->changed = true;
+        }
+    }
+    if (++pool->era % 0x8000 == 0) /* before any era comes round again */
+        heap->lossy |= !rebuild(heap);
+}
+
 /* An address that is allocated again was freed without our seeing it. */
 static void apply(struct heap *heap, const struct block *block)
 {
-    bool room = 2 * heap->live_count < heap->live_room || grow(heap);
+    if (!block->address) {
+        empty_pool(heap, block->pool);
+        return;
+    }
+    bool room = 2 * heap->live_count < heap->live_room || rebuild(heap);
     if (!heap->live)
         return;
     struct block *place = probe(heap, block);
     if (place->hoard) {
-        credit(heap, place, -1);
+        if (is_live(heap, place))
+            credit(heap, place, -1);
+        else
+            heap->old_count--;
         vacate(heap, place);
         place = block->hoard ? probe(heap, block) : NULL;
     }
@@ -258,6 +299,7 @@ static void apply(struct heap *heap, const struct block *block)
     if (block->hoard && room) {
         credit(heap, block, 1);
         *place = *block;
+        place->era = heap->hoards[block->hoard]->pool->era;
         heap->live_count++;
     }
 }

@@ -150,7 +150,8 @@ uint64_t python_spot(struct functions *functions, struct codes *codes, struct fe
     if (function->key.address != frame.code || function->checked != pass)
         check(function, codes, feed, frame.code);
     function->checked = pass;
-    if (!layout || function->key.address != frame.code || !function->code)
+    if (!layout || function->key.address != frame.code || !function->code ||
+        frame.print != python_print(function->key.name, function->key.file, function->key.lines))
         return spot_make(CODE_UNKNOWN, 0);
     int64_t offset = layout->code_start
                          ? (int64_t)(frame.instruction - frame.code - layout->code_start)

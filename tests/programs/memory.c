@@ -42,6 +42,18 @@ static void pools(long count)
     ZT_ALLOC_NAMED("meshes", NULL, 1);
 }
 
+/* Addresses recur in some rounds and not in others. */
+static void arena(long rounds)
+{
+    ZT_ALLOC_NAMED("other", (void *)1, 5);
+    for (long round = 0; round < rounds; round++) {
+        ZT_FREE_ALL("arena");
+        ZT_FREE_NAMED("arena", (void *)1);
+        for (long i = 1; i <= 3; i++)
+            ZT_ALLOC_NAMED("arena", (void *)(round % 3 ? 8 * round + i : i), 10);
+    }
+}
+
 static _Atomic long passed;
 
 static void *consume(void *count)
@@ -78,4 +90,5 @@ static void orders(long unused)
 
 /* NOLINTEND(clang-analyzer-unix.Malloc, performance-no-int-to-ptr) */
 
-SCENARIO_MAIN(SCENARIO(leaks), SCENARIO(pools), SCENARIO(handover), SCENARIO(orders))
+SCENARIO_MAIN(SCENARIO(leaks), SCENARIO(pools), SCENARIO(arena), SCENARIO(handover),
+              SCENARIO(orders))

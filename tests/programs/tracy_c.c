@@ -108,6 +108,7 @@ static void memory(void)
     TracyCFreeNS(arena + 100, 8, "pool");
     TracyCSecureFreeN(arena + 300, "pool");
     TracyCSecureFreeNS(arena + 700, 8, "pool");
+    TracyCAllocN(arena, 1, "pool");
     TracyCMemoryDiscard("pool");
     TracyCMemoryDiscardS("pool", 8);
 }

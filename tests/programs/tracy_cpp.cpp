@@ -152,6 +152,7 @@ static void memory()
     TracyFreeNS(arena + 100, 8, "pool");
     TracySecureFreeN(arena + 300, "pool");
     TracySecureFreeNS(arena + 700, 8, "pool");
+    TracyAllocN(arena, 1, "pool");
     TracyMemoryDiscard("pool");
     TracyMemoryDiscardS("pool", 8);
 }

@@ -120,7 +120,7 @@
 #define TracyFreeN(pointer, pool) TracyFreeNS(pointer, 0, pool)
 #define TracyFreeNS(pointer, depth, pool) ZT_TRACY_FREE_(pointer, depth, pool)
 #define TracyMemoryDiscard(pool) TracyMemoryDiscardS(pool, 0)
-#define TracyMemoryDiscardS(pool, depth) ZT_TRACY_SKIP_(depth, (void)(pool))
+#define TracyMemoryDiscardS(pool, depth) ZT_TRACY_SKIP_(depth, ZT_FREE_ALL(pool))
 
 #define TracySecureAlloc TracyAlloc
 #define TracySecureAllocS TracyAllocS

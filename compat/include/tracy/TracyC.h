@@ -141,7 +141,7 @@ typedef TracyCLockCtx TracyCSharedLockCtx;
 #define TracyCFreeN(pointer, pool) TracyCFreeNS(pointer, 0, pool)
 #define TracyCFreeNS(pointer, depth, pool) ZT_TRACY_FREE_(pointer, depth, pool)
 #define TracyCMemoryDiscard(pool) ZT_TRACY_(TracyCMemoryDiscardS(pool, 0);)
-#define TracyCMemoryDiscardS(pool, depth) ZT_TRACY_SKIP_(depth, (void)(pool))
+#define TracyCMemoryDiscardS(pool, depth) ZT_TRACY_SKIP_(depth, ZT_FREE_ALL(pool))
 
 /* From older versions of Tracy. */
 #define TracyCSecureAlloc(...) ZT_TRACY_(TracyCAlloc(__VA_ARGS__);)

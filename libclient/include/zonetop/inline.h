@@ -86,6 +86,7 @@ ZT_API_ void zt_fiber_leave(void);
 ZT_API_ void zt_alloc(struct zt_site *site, const char *pool, int constant, uint64_t address,
                       uint64_t size);
 ZT_API_ void zt_free(struct zt_site *site, const char *pool, int constant, uint64_t address);
+ZT_API_ void zt_free_all(struct zt_site *site, const char *pool, int constant);
 ZT_API_ void zt_lock_waiting(struct zt_site *site, const char *name, int constant,
                              const volatile void *lock);
 ZT_API_ void zt_lock_acquired(struct zt_site *site, const char *name, int constant,
