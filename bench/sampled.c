@@ -47,10 +47,17 @@ static int64_t sort(void)
     return now() - began;
 }
 
+/* By the clock, a round of the split takes 1 ms, which can fall into step with a sampler. */
+static int by_clock;
+
 static OWN_FRAME void spin(int64_t time)
 {
-    for (int64_t until = now() + time; now() < until;)
-        ;
+    if (by_clock)
+        for (int64_t until = now() + time; now() < until;)
+            ;
+    else
+        for (volatile int64_t turn = 0; turn < time; turn++)
+            ;
 }
 
 static OWN_FRAME void three_quarters(void)
@@ -65,8 +72,9 @@ static OWN_FRAME void one_quarter(void)
 
 int main(int argc, char **argv)
 {
-    if (argc > 2 && strcmp(argv[1], "split") == 0) {
-        for (long turns = 1000 * strtol(argv[2], NULL, 10); turns--;) {
+    if (argc > 2) {
+        by_clock = strcmp(argv[1], "clock") == 0;
+        for (int64_t until = now() + 1000000000 * strtol(argv[2], NULL, 10); now() < until;) {
             three_quarters();
             one_quarter();
         }

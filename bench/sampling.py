@@ -50,12 +50,12 @@ def cost(title: str, zonetop: str, workload: list[str], scratch: str) -> None:
     compare(title, {name: (prefix, workload) for name, prefix in ways.items()}, scratch)
 
 
-def split(zonetop: str, workload: str, scratch: str) -> None:
-    print("75/25 split, in which 75% is:")
+def split(zonetop: str, workload: str, scratch: str, measure: str) -> None:
+    print(f"75/25 split by {measure}, in which 75% is:")
     capture = f"{scratch}/split.zt"
-    for name, prefix, rate, seconds in [("", [], 100, 30), ("", [], 1000, 10), ("timers ", BY_TIMERS, 1000, 30)]:
+    for name, prefix, rate, seconds in [("", [], 100, 30), ("", [], 1000, 10), ("timers ", BY_TIMERS, 1000, 15)]:
         record = [zonetop, "record", "-f", "-o", capture, f"--set=sample_hz={rate}", "--"]
-        subprocess.run([*prefix, *record, workload, "split", str(seconds)], check=True)
+        subprocess.run([*prefix, *record, workload, measure, str(seconds)], check=True)
         rows = json.loads(subprocess.check_output([zonetop, "report", "--format=json", capture]))["samples"]
         found = {row["function"]: row for row in rows}
         print(f"  {name}{rate} Hz: {found['three_quarters']['total_share']:.1%} of {found['main']['total']} samples")
@@ -73,7 +73,8 @@ def main() -> None:
             if not only or group in only:
                 cost(title, zonetop, command, scratch)
         if not only or "split" in only:
-            split(zonetop, workload, scratch)
+            split(zonetop, workload, scratch, "work")
+            split(zonetop, workload, scratch, "clock")
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@
 #include <linux/perf_event.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -19,6 +20,8 @@
 #define RING_TIME (60 * MILLISECOND)
 #define RING_LEAST (2 * (size_t)SAMPLE_SIZE)
 #define RING_MOST ((size_t)4 << 20)
+
+#define STEADY_SAMPLES 128
 
 #define TRIAL_PERIOD (200 * MICROSECOND)
 #define TRIAL_SAMPLES 9
@@ -41,8 +44,27 @@ static bool ask_for_signals(int file, pid_t tid)
            fcntl(file, F_SETSIG, SAMPLE_SIGNAL) == 0 && fcntl(file, F_SETFL, O_ASYNC) == 0;
 }
 
+/* A period that is round, or that stays the same, could fall into step with the program's own. */
+static int64_t off_beat(int64_t period)
+{
+    uint64_t random = (uint64_t)clock_now() * UINT64_C(0x9e3779b97f4a7c15);
+    int64_t thousandths = 25 + (int64_t)(random >> 32) % 30;
+    return period + (random >> 63 ? 1 : -1) * period * thousandths / 1000;
+}
+
+void perf_vary(struct perf *perf, int64_t period)
+{
+    if (perf->taken < STEADY_SAMPLES)
+        return;
+    perf->taken = 0;
+    period = off_beat(period);
+    if (ioctl(perf->file, PERF_EVENT_IOC_PERIOD, &period) == 0)
+        perf->period = period;
+}
+
 int perf_open(struct perf *perf, pid_t tid, int64_t period, bool signalled)
 {
+    period = off_beat(period);
     struct perf_event_attr wanted = {.type = PERF_TYPE_SOFTWARE,
                                      .size = sizeof wanted,
                                      .config = PERF_COUNT_SW_TASK_CLOCK,
@@ -68,7 +90,7 @@ int perf_open(struct perf *perf, pid_t tid, int64_t period, bool signalled)
             mmap(NULL, (size_t)getpagesize() + size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
         if (page == MAP_FAILED)
             continue;
-        *perf = (struct perf){page, size, file};
+        *perf = (struct perf){.page = page, .size = size, .file = file, .period = period};
         if (signalled)
             ask_for_signals(file, tid);
         return 0;
@@ -126,6 +148,7 @@ bool perf_next(struct perf *perf, int64_t until, struct perf_sample *sample)
             break;
         sample->time = sampled ? (int64_t)record.word[0] : until;
         sample->lost = record.header.type == PERF_RECORD_LOST ? record.word[1] : 0;
+        perf->taken += sampled;
         if (sampled)
             read_sight(perf, tail + sizeof record, record.word + 1, &sample->sight);
         __atomic_store_n(&perf->page->data_tail, tail + record.header.size, __ATOMIC_RELEASE);
@@ -135,9 +158,9 @@ bool perf_next(struct perf *perf, int64_t until, struct perf_sample *sample)
     return false;
 }
 
-int64_t perf_patience(const struct perf *perf, int64_t period)
+int64_t perf_patience(const struct perf *perf)
 {
-    return (int64_t)(perf->size / SAMPLE_SIZE) * period / 4;
+    return (int64_t)(perf->size / SAMPLE_SIZE) * perf->period / 4;
 }
 
 static int compare(const void *left, const void *right)

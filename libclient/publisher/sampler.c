@@ -18,7 +18,7 @@
 #define LOOK_ROOM MILLISECOND
 #define REPORT_INTERVAL (200 * MILLISECOND)
 
-/* A period that is a round number would keep step with the program's own. */
+/* A round period would have timers expire on every so many of the kernel's ticks. */
 #define OFF_BEAT 1.00618
 
 /* Timers can go no faster than the kernel's tick. */
@@ -254,9 +254,11 @@ bool sampler_pump(struct feed *feed)
         if (fresh || task->looked.time == now ||
             (!task->perf.page && now - task->active < LOOK_SHORTEST))
             arm(feed, task, now);
+        if (task->perf.page)
+            perf_vary(&task->perf, sampler->period);
         busy += now - task->active < 4 * LOOK_SHORTEST;
-        if (task->perf.page && perf_patience(&task->perf, sampler->period) < sampler->patience)
-            sampler->patience = perf_patience(&task->perf, sampler->period);
+        if (task->perf.page && perf_patience(&task->perf) < sampler->patience)
+            sampler->patience = perf_patience(&task->perf);
     }
     sampler->busy = busy;
     if (going)

@@ -76,9 +76,9 @@ void samples_read_ring(struct feed *feed, struct task *task, int64_t until)
     struct sampler *sampler = feed->sampler;
     struct stack stack;
     for (struct perf_sample sample; perf_next(&task->perf, until, &sample);) {
-        task->unsampled -= (int64_t)(sample.lost ? sample.lost : 1) * sampler->period;
+        task->unsampled -= (int64_t)(sample.lost ? sample.lost : 1) * task->perf.period;
         if (sample.lost) {
-            write_mark(feed, task->tid, (int64_t)sample.lost * sampler->period, CODE_LOST);
+            write_mark(feed, task->tid, (int64_t)sample.lost * task->perf.period, CODE_LOST);
             continue;
         }
         struct tray *tray = sampler->signalled ? find_tray(feed, task->tid, &sample) : NULL;
@@ -87,7 +87,7 @@ void samples_read_ring(struct feed *feed, struct task *task, int64_t until)
         sample.sight.frame_count = python.frame_count;
         sample.sight.frames_cut = python.frames_cut;
         stacks_unwind(feed, &sample.sight, &stack);
-        samples_write(feed, task->tid, sample.time, sampler->period, 1, &stack);
+        samples_write(feed, task->tid, sample.time, task->perf.period, 1, &stack);
         if (tray)
             tray->state = TRAY_EMPTY;
         task->samples++;
