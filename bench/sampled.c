@@ -56,8 +56,8 @@ static OWN_FRAME void spin(int64_t time)
         for (int64_t until = now() + time; now() < until;)
             ;
     else
-        for (volatile int64_t turn = 0; turn < time; turn++)
-            ;
+        for (uint64_t turn = 0, value = 3; turn < (uint64_t)time; turn++, value *= value)
+            __asm__ volatile("" : "+r"(value)); /* through memory, its speed would vary */
 }
 
 static OWN_FRAME void three_quarters(void)
