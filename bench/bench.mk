@@ -62,3 +62,5 @@ bench-gpu: all $(GPU_PROGRAMS)
 
 bench-vulkan: all $(VULKAN_BENCH)
 	python3 bench/vulkan.py $(COMMAND) $(BUILD)/tests/gpu $(ONLY)
+
+include bench/regressions.mk

@@ -9,7 +9,7 @@
 #define JOB_TIME 100000000
 #define SHORTEST_INTERRUPTION 300
 #define LONGEST_INTERRUPTION 200000 /* longer, and another process had the CPU */
-#define OWN_FRAME __attribute__((noinline, optimize("no-optimize-sibling-calls", "no-ipa-icf")))
+#define OWN_FRAME __attribute__((noinline))
 
 static int64_t now(void)
 {

@@ -2,7 +2,7 @@
 
 $(BENCH)/sampled: bench/sampled.c
 	@mkdir -p $(@D)
-	$(CC) $(BENCH_FLAGS) $< -o $@
+	$(CC) $(BENCH_FLAGS) -fno-optimize-sibling-calls $< -o $@
 
 bench: $(if $(ONLY),,bench-sampling)
 

@@ -250,3 +250,16 @@ def test_overlong_text_is_cut_at_the_limit():
 def test_usage_errors(arguments, cause):
     done = zonetop(*arguments, status=2)
     assert cause in done.stderr and done.stdout == ""
+
+
+def test_a_duration_ends_the_recording_of_a_target(start):
+    program = start(Program, EVENTS, "obey")
+    zonetop("record", "-o", "a.zt", "--duration=0.2", program.pid)
+    assert [zone["name"] for zone in report("a.zt")["open"]] == ["serve"]
+    program.order(1)
+
+
+def test_a_size_limit_ends_only_the_recording():
+    done = zonetop("record", "-o", "a.zt", "--max-size=1M", "--", EVENTS, "obey", 1, input="30000000\n")
+    assert done.stdout == "ready\nready\n" and "--max-size" in done.stderr
+    assert 0 < counts(report("a.zt"))["call"] < 30_000_000 and 1 << 20 <= os.path.getsize("a.zt") < 8 << 20

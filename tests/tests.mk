@@ -13,7 +13,7 @@ STAND_INS := $(addprefix $(BUILD)/tests/stand-ins/,libnvidia-ml.so.1 libcuda.so.
 LINKED_PROGRAMS := $(addprefix $(BUILD)/tests/,allocator events launcher lives locks memory stacks)
 PLAIN_PROGRAMS := $(addprefix $(BUILD)/tests/,locks-plain memory-plain stacks-plain without_perf-plain)
 TEST_PROGRAMS := $(LINKED_PROGRAMS) $(PLAIN_PROGRAMS) $(addprefix $(BUILD)/tests/,lives-static late.so plugin.so)
-TEST_COMPILE = $(CC) -D_GNU_SOURCE $(USER_FLAGS) $(CFLAGS) $(LDFLAGS) $<
+TEST_COMPILE = $(CC) -D_GNU_SOURCE $(USER_FLAGS) $(CFLAGS) -fno-optimize-sibling-calls $(LDFLAGS) $<
 
 $(LINKED_PROGRAMS): $(BUILD)/tests/%: tests/programs/%.c $(wildcard tests/programs/*.h) $(SHARED)
 	@mkdir -p $(@D)

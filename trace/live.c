@@ -369,6 +369,11 @@ void live_sync(struct live *live)
                                       clock_now() - live->heard < ANSWER_LIMIT &&
                                       clock_now() - asked < 10 * ANSWER_LIMIT;)
         live_pump(live, MILLISECOND, NULL, 0);
+    live_finish_names(live);
+}
+
+void live_finish_names(struct live *live)
+{
     live_await_names(live, NAMING_LIMIT);
     namer_hurry(live->namer);
     live_await_names(live, NAMING_LIMIT);

@@ -29,6 +29,9 @@ void live_pump(struct live *live, int64_t timeout, struct pollfd *others, size_t
 /* Reads everything that has been recorded up to now. */
 void live_sync(struct live *live);
 
+/* The last part of that, which reads no more events. */
+void live_finish_names(struct live *live);
+
 /* Waits up to that long for the functions of the samples so far to be named. */
 void live_await_names(struct live *live, int64_t patience);
 

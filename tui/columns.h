@@ -82,6 +82,7 @@ struct text_row {
 extern const struct table tables[TYPE_COUNT];
 extern const struct table open_table; /* of struct unfinished */
 extern const struct table event_table;
+extern const struct table comparison_table;
 
 #define EACH_COLUMN(table, column, mask)                                                           \
     for (const struct table_column *column = (table)->columns; column->key; column++)              \

@@ -9,6 +9,7 @@
 #include "tui/watch.h"
 
 #define PROGRESS_INTERVAL (SECOND / 2)
+#define CHECK_INTERVAL (20 * MILLISECOND)
 
 static void on_log(void *context, const struct log_line *line)
 {
@@ -27,14 +28,29 @@ static void show_progress(const struct watch *watch, int64_t elapsed)
     stats_free(stats);
 }
 
+static bool within_limits(struct watch *watch, int64_t elapsed)
+{
+    const struct options *options = watch->options;
+    const char *reached =
+        options->duration && elapsed >= options->duration ? "--duration"
+        : options->max_size && capture_writer_size(watch->writer) >= options->max_size
+            ? "--max-size"
+            : NULL;
+    if (reached && watch->program.pid)
+        complain("stopped recording at %s; the program goes on", reached);
+    watch->full = reached;
+    return !reached;
+}
+
 static void record(struct watch *watch)
 {
     bool terminal = isatty(STDERR_FILENO);
     int64_t started = clock_now();
     int64_t shown = started;
     while (!watch_over(watch) && !capture_writer_error(watch->writer) &&
-           (watch->program.pid || !watch->interrupted)) {
-        watch_pump(watch, PROGRESS_INTERVAL, NULL);
+           (watch->program.pid || !watch->interrupted) &&
+           within_limits(watch, clock_now() - started)) {
+        watch_pump(watch, CHECK_INTERVAL, NULL);
         if (terminal && clock_now() - shown >= PROGRESS_INTERVAL)
             show_progress(watch, (shown = clock_now()) - started);
     }

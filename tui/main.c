@@ -34,6 +34,8 @@ static const struct command {
     {"report", "FILE...", "print summary tables of captures",
      TAKES_FORMAT | TAKES_ROWS | TAKES_FRAME | TAKES_MEMORY, OPERANDS_SOME, command_report},
     {"ls", "", "list profiled processes", TAKES_FORMAT, OPERANDS_NONE, command_ls},
+    {"diff", "BASE NEW", "compare two captures", TAKES_FORMAT | TAKES_COMPARISON | TAKES_MEMORY,
+     OPERANDS_SOME, command_diff},
     {"set", "TARGET [KEY=VALUE...]", "change settings, and print those in force", 0, OPERANDS_SOME,
      command_set},
 };

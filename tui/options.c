@@ -1,6 +1,7 @@
 #include "tui/options.h"
 
 #include <getopt.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -19,6 +20,9 @@ enum {
     OPTION_LOG,
     OPTION_SET,
     OPTION_OUTPUT,
+    OPTION_DURATION,
+    OPTION_MAX_SIZE,
+    OPTION_FAIL_OVER,
     OPTION_LOCKS,
     OPTION_MEMORY,
     OPTION_MAX_MEMORY,
@@ -40,9 +44,11 @@ static const struct flag {
     {"count", 'n', TAKES_RECORDS, "COUNT", "stop watching after that many intervals"},
     {"log", OPTION_LOG, TAKES_RECORDS, "FILE", "append the records to a file"},
     {"format", OPTION_FORMAT, TAKES_FORMAT, "FORMAT", "text, json (jsonl when live) or csv"},
-    {"top", OPTION_TOP, TAKES_ROWS, "N", "only the N zones with the most self time"},
+    {"top", OPTION_TOP, TAKES_ROWS | TAKES_COMPARISON, "N",
+     "only the first N rows of each ranked table"},
     {"only", OPTION_ONLY, TAKES_ROWS, "TYPES", "record types, such as zone,gpu,verdict"},
-    {"filter", OPTION_FILTER, TAKES_ROWS, "TEXT", "only names and messages that hold the text"},
+    {"filter", OPTION_FILTER, TAKES_ROWS | TAKES_COMPARISON, "TEXT",
+     "only names and messages that hold the text"},
     {"set", OPTION_SET, TAKES_SETTINGS, "KEY=VALUE", "change a setting; may be repeated"},
     {"frame", OPTION_FRAME, TAKES_FRAME, "FRAME",
      "list one frame's Vulkan events: N, last or slowest"},
@@ -50,6 +56,11 @@ static const struct flag {
      "load RenderDoc, so that R saves a Vulkan frame"},
     {"output", OPTION_OUTPUT, TAKES_PROGRAM_OUTPUT, "FILE",
      "append the program's output to a file"},
+    {"duration", OPTION_DURATION, TAKES_CAPTURE, "SECONDS", "stop recording after that long"},
+    {"max-size", OPTION_MAX_SIZE, TAKES_CAPTURE, "SIZE",
+     "stop recording at that size, such as 500M"},
+    {"fail-over", OPTION_FAIL_OVER, TAKES_COMPARISON, "PERCENT",
+     "exit with 1 if anything is surely that much slower"},
     {"locks", OPTION_LOCKS, TAKES_PROGRAM | TAKES_CAPTURE, NULL,
      "time the program's pthread locks"},
     {"memory", OPTION_MEMORY, TAKES_PROGRAM | TAKES_CAPTURE, NULL,
@@ -68,7 +79,7 @@ void options_print_help(unsigned takes)
         g_autofree char *letter =
             flag->code < LONG_ONLY ? g_strdup_printf("-%c,", flag->code) : NULL;
         g_autofree char *usage = g_strjoin(" ", flag->name, flag->argument, NULL);
-        printf("  %3s --%-15s %s\n", letter ? letter : "", usage, flag->help);
+        printf("  %3s --%-17s %s\n", letter ? letter : "", usage, flag->help);
     }
 }
 
@@ -103,14 +114,21 @@ static bool parse_interval(const char *text, int64_t *interval)
     return good;
 }
 
-static bool parse_memory(const char *text, size_t *memory)
+static bool parse_percentage(const char *text, double *percentage)
+{
+    char *end;
+    *percentage = g_ascii_strtod(text, &end);
+    return end > text && !end[*end == '%'] && *percentage >= 0 && isfinite(*percentage);
+}
+
+static bool parse_size(const char *text, double least, uint64_t *size)
 {
     char *end;
     double mebibytes = g_ascii_strtod(text, &end);
     mebibytes *= *end == 'G' ? 1024 : *end == 'M';
-    bool good = mebibytes >= MEMORY_LEAST_MIB && mebibytes <= MEMORY_MOST_MIB &&
+    bool good = mebibytes >= least && mebibytes <= MEMORY_MOST_MIB &&
                 (!end[1] || strcmp(end + 1, "iB") == 0);
-    *memory = good ? (size_t)(mebibytes * (1 << 20)) : 0;
+    *size = good ? (uint64_t)(mebibytes * (1 << 20)) : 0;
     return good;
 }
 
@@ -146,8 +164,16 @@ static bool apply(struct options *options, const struct flag *flag)
 {
     switch (flag->code) {
     case 'd':
-        return expect(parse_interval(optarg, &options->interval), flag,
-                      "seconds, from 0.01 to 86400");
+    case OPTION_DURATION:
+        return expect(
+            parse_interval(optarg, flag->code == 'd' ? &options->interval : &options->duration),
+            flag, "seconds, from 0.01 to 86400");
+    case OPTION_MAX_SIZE:
+        return expect(parse_size(optarg, 1, &options->max_size), flag,
+                      "a size of 1M or more, such as 500M or 2G");
+    case OPTION_FAIL_OVER:
+        return expect(parse_percentage(optarg, &options->fail_over), flag,
+                      "a percentage, such as 5");
     case 'n':
     case OPTION_TOP:
         return expect(
@@ -159,7 +185,7 @@ static bool apply(struct options *options, const struct flag *flag)
     case OPTION_ONLY:
         return parse_types(optarg, &options->only) || expect_types(flag);
     case OPTION_MAX_MEMORY:
-        return expect(parse_memory(optarg, &options->memory), flag,
+        return expect(parse_size(optarg, MEMORY_LEAST_MIB, &options->memory), flag,
                       "a size of 32M or more, such as 512M or 2G");
     case OPTION_FRAME:
         options->frame = strcmp(optarg, "last") == 0 ? FRAME_LAST : FRAME_SLOWEST;
@@ -221,7 +247,8 @@ static bool read_flags(struct options *options, unsigned takes, int count, char 
 
 bool options_parse(struct options *options, unsigned takes, int count, char **arguments)
 {
-    *options = (struct options){.interval = SECOND, .memory = TRACE_MEMORY_DEFAULT};
+    *options =
+        (struct options){.interval = SECOND, .fail_over = NAN, .memory = TRACE_MEMORY_DEFAULT};
     /* For `record`, "--" is what tells a command from a target. */
     for (int i = 1; takes & TAKES_CAPTURE && i < count; i++) {
         if (strcmp(arguments[i], "--") == 0) {

@@ -8,6 +8,7 @@
 
 /* Which options a command takes. */
 enum {
+    TAKES_COMPARISON = 1024,
     TAKES_RECORDS = 1, /* those of batch output */
     TAKES_FORMAT = 2,
     TAKES_ROWS = 4,
@@ -33,7 +34,10 @@ struct options {
     bool track_locks;
     bool track_memory;
     int64_t interval;
-    uint64_t count; /* 0 for no limit, as for `top` */
+    int64_t duration; /* 0 for no limit, as for `max_size` */
+    uint64_t max_size;
+    double fail_over; /* percent; NAN if it was not given */
+    uint64_t count;   /* 0 for no limit, as for `top` */
     uint64_t top;
     uint64_t frame; /* as for events_find_frame(), or 0 */
     enum format format;
@@ -42,7 +46,7 @@ struct options {
     const char *log;
     const char *output;
     const char *capture;
-    size_t memory;
+    uint64_t memory;
     bool given[SETTING_COUNT];
     struct settings settings;
     char **operands;

@@ -1,6 +1,7 @@
 /* The table of columns. */
 #include "tui/columns.h"
 
+#include "trace/comparison.h"
 #include "trace/events.h"
 
 #define ANYWHERE (IN_DATA | IN_LINE | IN_REPORT | IN_SCREEN)
@@ -31,6 +32,8 @@
 #define POOLED(member) POOL(member), .estimate_offset = offsetof(struct pool_row, estimated)
 #define HOARD(member) .offset = offsetof(struct hoard_row, member)
 #define HOARDED(member) HOARD(member), .estimate_offset = offsetof(struct hoard_row, estimated)
+#define BOTH(member) .offset = offsetof(struct comparison, member)
+#define WEIGHED(member) BOTH(member), .estimate_offset = offsetof(struct comparison, estimated)
 #define OPEN(member) .offset = offsetof(struct unfinished, member)
 
 static const struct table_column zone_columns[] = {
@@ -173,6 +176,25 @@ static const struct table_column statistic_columns[] = {
     {"mean", "A CALL", VALUE_RATE, ANYWHERE, 0, COUNTER(mean)},
     {"total", "TOTAL", VALUE_COUNT, ANYWHERE, 1, COUNTER(total)},
     {"count", "CALLS", VALUE_COUNT, ANYWHERE, 1, COUNTER(calls)},
+    {0},
+};
+
+static const struct table_column comparison_columns[] = {
+    {"name", "NAME", VALUE_TEXT, ANYWHERE, 0, BOTH(text),
+     .name_offset = offsetof(struct comparison, name)},
+    {"kind", "KIND", VALUE_TEXT, ANYWHERE, 0, BOTH(kind)},
+    {"verdict", "VERDICT", VALUE_TEXT, ANYWHERE, 0, BOTH(verdict)},
+    {"base_count", "CALLS", VALUE_COUNT, ANYWHERE, 0, BOTH(count[0])},
+    {"new_count", "NEW", VALUE_COUNT, ANYWHERE, 0, BOTH(count[1])},
+    {"base_p50_ns", "P50", VALUE_TIME, ANYWHERE, 0, WEIGHED(median[0])},
+    {"new_p50_ns", "NEW", VALUE_TIME, ANYWHERE, 0, WEIGHED(median[1])},
+    {"p50_change", "CHANGE", VALUE_SHARE, ANYWHERE, 0, WEIGHED(median_change)},
+    {"base_p99_ns", "P99", VALUE_TIME, ANYWHERE, 0, WEIGHED(p99[0])},
+    {"new_p99_ns", "NEW", VALUE_TIME, ANYWHERE, 0, WEIGHED(p99[1])},
+    {"p99_change", "CHANGE", VALUE_SHARE, ANYWHERE, 0, WEIGHED(p99_change)},
+    {"base_total_ns", "", VALUE_TIME, IN_DATA, 0, BOTH(total[0])},
+    {"new_total_ns", "", VALUE_TIME, IN_DATA, 0, BOTH(total[1])},
+    {"estimated", "", VALUE_FLAG, IN_DATA, 0, BOTH(estimated)},
     {0},
 };
 
@@ -369,3 +391,4 @@ const struct table tables[TYPE_COUNT] = {
 
 const struct table open_table = {.type = "open", .columns = open_columns};
 const struct table event_table = {.type = "event", .columns = event_columns};
+const struct table comparison_table = {.type = "change", .columns = comparison_columns};

@@ -154,7 +154,7 @@ void watch_stop(struct watch *watch)
 {
     if (!watch->live)
         return;
-    live_sync(watch->live);
+    (watch->full ? live_finish_names : live_sync)(watch->live);
     if (watch->program.ended)
         live_note_outcome(watch->live, watch->program.wait_status);
     g_clear_pointer(&watch->live, live_free);

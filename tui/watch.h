@@ -16,6 +16,7 @@ struct watch {
     uint64_t job;
     struct program program;
     int signals;
+    bool full;       /* no more events are to be read, not even the last */
     int interrupted; /* by a signal that asks us to end */
 };
 

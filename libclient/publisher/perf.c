@@ -174,8 +174,8 @@ static int compare(const void *left, const void *right)
 double perf_sample_cost(void)
 {
     static double cost;
-    struct perf perf;
-    if (cost || perf_open(&perf, 0, TRIAL_PERIOD, false))
+    struct perf perf = {0};
+    if (cost || perf_open(&perf, 0, TRIAL_PERIOD, false) || !perf.page)
         return cost;
     int64_t gaps[TRIAL_SAMPLES] = {0};
     int count = 0;

@@ -62,7 +62,7 @@ static void disarm(struct feed *feed, struct task *task, bool reading)
 /* A filter of system calls may kill rather than refuse, and here that would kill the program. */
 static enum sampler_method choose_method(struct feed *feed)
 {
-    struct perf trial;
+    struct perf trial = {0};
     if (!feed->header->sampling.timers && !(is_here(feed) && prctl(PR_GET_SECCOMP)) &&
         !perf_open(&trial, 0, SECOND, false)) {
         perf_close(&trial);
@@ -311,7 +311,8 @@ void sampler_close(struct feed *feed)
 {
     if (!feed->sampler)
         return;
-    feed->header->sampling.period = feed->header->sampling.brief = 0;
+    feed->header->sampling.period = 0;
+    feed->header->sampling.brief = false;
     retire_ended(feed, true, false);
     free(feed->sampler);
     feed->sampler = NULL;

@@ -4,8 +4,8 @@
 
 #include <time.h>
 
-/* Neither inlined nor left by a jump, so that it has a frame. */
-#define OWN_FRAME __attribute__((noinline, optimize("no-optimize-sibling-calls")))
+/* The tests are built without sibling calls. */
+#define OWN_FRAME __attribute__((noinline))
 
 static inline __attribute__((always_inline)) void spin(long turns)
 {
