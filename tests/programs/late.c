@@ -1,6 +1,8 @@
 #include "spin.h"
 
-OWN_FRAME void late_work(long milliseconds)
+void late_work(long milliseconds);
+
+void late_work(long milliseconds)
 {
     FOR_MILLISECONDS(milliseconds)
         spin(100000);

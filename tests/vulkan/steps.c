@@ -1,6 +1,9 @@
 /* A library for a script to call, as it would a framework. */
 #include "tests/vulkan/workload.h"
 
+void start(void);
+void step(void);
+
 static struct frame frame;
 static VkPipeline pipeline;
 
