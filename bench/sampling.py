@@ -53,7 +53,8 @@ def cost(title: str, zonetop: str, workload: list[str], scratch: str) -> None:
 def split(zonetop: str, workload: str, scratch: str, measure: str) -> None:
     print(f"75/25 split by {measure}, in which 75% is:")
     capture = f"{scratch}/split.zt"
-    for name, prefix, rate, seconds in [("", [], 100, 30), ("", [], 1000, 10), ("timers ", BY_TIMERS, 1000, 15)]:
+    for name, rate, seconds in ("", 100, 30), ("", 1000, 10), ("timers ", 1000, 15):
+        prefix = BY_TIMERS if name else []
         record = [zonetop, "record", "-f", "-o", capture, f"--set=sample_hz={rate}", "--"]
         subprocess.run([*prefix, *record, workload, measure, str(seconds)], check=True)
         rows = json.loads(subprocess.check_output([zonetop, "report", "--format=json", capture]))["samples"]

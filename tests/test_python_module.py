@@ -1,7 +1,6 @@
 """The Python module, and the spans and fibers of the C client."""
 
 import json
-import os
 import shutil
 import sys
 import textwrap

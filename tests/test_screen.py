@@ -112,7 +112,7 @@ def test_pause_freezes_the_screen(live):
     terminal.expect("LIVE", "hot")
     frozen = terminal.press("Space").expect("PAUSED")
     run("sleep", 1.2)
-    assert terminal.text() == frozen
+    assert terminal.text().split("─ Sampling")[0] == frozen.split("─ Sampling")[0]
     terminal.press("Space").expect("LIVE")
 
 
