@@ -9,6 +9,7 @@ int command_exec(const struct options *options);
 int command_record(const struct options *options);
 int command_view(const struct options *options);
 int command_report(const struct options *options);
+int command_export(const struct options *options);
 int command_ls(const struct options *options);
 int command_set(const struct options *options);
 

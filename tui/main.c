@@ -33,6 +33,8 @@ static const struct command {
     {"view", "FILE...", "explore captures", TAKES_MEMORY, OPERANDS_SOME, command_view},
     {"report", "FILE...", "print summary tables of captures",
      TAKES_FORMAT | TAKES_ROWS | TAKES_FRAME | TAKES_MEMORY, OPERANDS_SOME, command_report},
+    {"export", "FILE... --format FORMAT -o OUT", "convert captures for other tools",
+     TAKES_EXPORT | TAKES_MEMORY, OPERANDS_SOME, command_export},
     {"ls", "", "list profiled processes", TAKES_FORMAT, OPERANDS_NONE, command_ls},
     {"set", "TARGET [KEY=VALUE...]", "change settings, and print those in force", 0, OPERANDS_SOME,
      command_set},

@@ -13,6 +13,7 @@
 enum {
     LONG_ONLY = 256,
     OPTION_FORMAT,
+    OPTION_EXPORT_FORMAT,
     OPTION_TOP,
     OPTION_ONLY,
     OPTION_FILTER,
@@ -34,7 +35,9 @@ static const struct flag {
     const char *help;
 } flags[] = {
     {"file", 'o', TAKES_CAPTURE, "FILE", "the capture; may hold {host} {pid} {rank} {job} {time}"},
-    {"force", 'f', TAKES_CAPTURE, NULL, "replace the file if it exists"},
+    {"file", 'o', TAKES_EXPORT, "FILE", "where to write; - is stdout"},
+    {"format", OPTION_EXPORT_FORMAT, TAKES_EXPORT, "FORMAT", "chrome, folded or pprof"},
+    {"force", 'f', TAKES_CAPTURE | TAKES_EXPORT, NULL, "replace the file if it exists"},
     {"batch", 'b', TAKES_RECORDS, NULL, "print records, as when stdout is not a terminal"},
     {"delay", 'd', TAKES_RECORDS, "SECONDS", "interval between records (default 1)"},
     {"count", 'n', TAKES_RECORDS, "COUNT", "stop watching after that many intervals"},
@@ -181,6 +184,7 @@ static bool apply(struct options *options, const struct flag *flag)
     options->capture = flag->code == 'o' ? optarg : options->capture;
     options->track_locks |= flag->code == OPTION_LOCKS;
     options->track_memory |= flag->code == OPTION_MEMORY;
+    options->export_format = flag->code == OPTION_EXPORT_FORMAT ? optarg : options->export_format;
     options->filter = flag->code == OPTION_FILTER ? optarg : options->filter;
     options->log = flag->code == OPTION_LOG ? optarg : options->log;
     options->output = flag->code == OPTION_OUTPUT ? optarg : options->output;

@@ -17,6 +17,7 @@ enum {
     TAKES_MEMORY = 64,
     TAKES_PROGRAM = 128, /* its operands are a command line */
     TAKES_FRAME = 256,
+    TAKES_EXPORT = 512,
 };
 
 enum format {
@@ -38,6 +39,7 @@ struct options {
     uint64_t frame; /* as for events_find_frame(), or 0 */
     enum format format;
     unsigned only; /* bits by record type; 0 for the format's default */
+    const char *export_format;
     const char *filter;
     const char *log;
     const char *output;
