@@ -169,8 +169,8 @@ def test_sampled_zones_have_weights_and_exact_counts():
     assert folded() == {"outer": 4110, "outer;hot": 1000}
 
 
-@pytest.mark.parametrize("name", ["h100-train.zt", "h100-input-light.zt"])
-def test_gpu_work_is_linked_to_its_launches(name):
+@pytest.mark.parametrize("name, timing", [("h100-train.zt", "inferred"), ("h100-input-light.zt", "sampled")])
+def test_gpu_work_is_linked_to_its_launches(name, timing):
     events = chrome(DATA / name)
     work = events["kernel"] + events["gpu_memcpy"] + events["gpu_memset"]
     totals = Counter()
@@ -181,6 +181,7 @@ def test_gpu_work_is_linked_to_its_launches(name):
     flows = {(flow["ph"], flow["id"]): flow for flow in events["ac2g"]}
     lanes = {lane["tid"]: lane["args"]["name"] for lane in events["thread_name"]}
     assert len(launches) == len(work)
+    assert timing in {item["args"].get("timing") for item in work}
     for item in work:
         number = item["args"]["correlation"]
         flow = [flows["s", number], flows["f", number]]

@@ -234,7 +234,9 @@ static void put_work(struct chrome *chrome, const struct walk *walk, const struc
                            ",\"correlation\":%" PRIu64 ",\"bytes\":%" PRId64 "%s}",
                            trace_name(trace, walk_site(walk, field[GPU_DEVICE])->name)->is.line,
                            (int64_t)field[GPU_QUEUE], ++chrome->last_id, (int64_t)field[GPU_BYTES],
-                           span->estimated ? ",\"estimated\":true" : "");
+                           field[GPU_FLAGS] & GPU_INFERRED ? ",\"timing\":\"inferred\""
+                           : span->estimated               ? ",\"timing\":\"sampled\""
+                                                           : "");
     put_launch(chrome, walk, span, tid);
 }
 
