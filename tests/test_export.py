@@ -159,6 +159,11 @@ def test_spans_frames_plots_and_messages():
     assert pick(events["zone"], "name", "ts", "dur") == [("range", 31, 4)]
 
 
+def test_a_message_with_nothing_around_it():
+    save(ended(begun().record(MESSAGE, text=b"alone")))
+    assert pick(chrome()["message"], "name") == [("alone",)]
+
+
 def test_sampled_zones_have_weights_and_exact_counts():
     batch = begun((ZONE, "outer"), (ZONE, "hot")).begin(2, 0).op(2, 10)
     batch.columns[3] += bytes([3, 8])

@@ -210,6 +210,8 @@ static void on_source_record(struct walk *walk, const struct record *record, int
     case RECORD_MESSAGE:
         trace_log(trace, walk->lane == NONE ? LOG_OUTPUT : LOG_MESSAGE, time, walk->lane,
                   record_text(record));
+        if (trace->history)
+            history_add_moment(trace->history, walk->lane, time);
         break;
     default:
         if (!threads_add_record(walk, record) && !locks_add_record(walk, record) &&
