@@ -18,6 +18,11 @@ static const char *const legend[][2] = {
     {"launch", "it was idle between launches: they come more slowly than it works"},
     {"queued", "it was idle with work waiting, for another GPU, process or callback"},
     {"OCCUP", "the share of an SM's warps that a kernel's launch could keep resident"},
+    {"READY", "a thread could have run, but was waiting for a CPU"},
+    {"WAITED", "the share of a lock's takings that had to wait"},
+    {"[kernel]", "CPU time in system calls and page faults, which has no stack"},
+    {"[unknown]", "code with no name; [truncated], callers that could not be found"},
+    {"[lost]", "CPU time that no stack sample accounts for"},
     {"Coarse", "the detail of this stretch has made way for newer events"},
 };
 
