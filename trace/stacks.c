@@ -198,23 +198,32 @@ static bool is_users(const struct trace *trace, const struct unit *unit, const s
            strcmp(trace_name(trace, line->function)->text, "_start") != 0;
 }
 
+static bool is_libc(const struct trace *trace, const struct unit *unit)
+{
+    const char *path = trace_name(trace, unit->file)->text;
+    return strstr(path, "/libc.so") || strstr(path, "/libc-2.") || strstr(path, "/libpthread");
+}
+
 const struct line *stacks_blame(const struct trace *trace, uint32_t node, uint32_t *callee)
 {
     struct climb climb = {.node = node};
     const struct line *innermost = NULL;
     const struct line *python = NULL;
+    const struct line *library = NULL;
     *callee = NONE;
     for (const struct line *line; (line = stacks_climb(&trace->stacks, &climb));) {
         if (is_users(trace, climb.unit, line))
             return line;
         innermost = innermost ? innermost : line;
+        if (!library && climb.unit->stamp >= CODE_FIRST && !is_libc(trace, climb.unit))
+            library = line;
         python = python || climb.unit->kind != CODE_PYTHON ? python : line;
         *callee = climb.unit->kind == CODE_PYTHON || !stacks_is_mark(trace, line->function)
                       ? line->function
                       : *callee;
     }
     *callee = NONE;
-    return python ? python : innermost;
+    return python ? python : library ? library : innermost;
 }
 
 char *stacks_place(const struct trace *trace, const struct line *line)

@@ -80,7 +80,8 @@ struct climb {
 const struct line *stacks_climb(const struct stacks *stacks, struct climb *climb);
 
 /* The innermost line that is the user's own: not in a library, nor in Python's installed packages.
- * If there is none, it is the innermost. `callee` is the function that it was calling, or NONE. */
+ * Failing that, the innermost of Python, or outside libc. `callee` is the function that it was
+ * calling, or NONE. */
 const struct line *stacks_blame(const struct trace *trace, uint32_t node, uint32_t *callee);
 
 /* As "file:line", or "". */
