@@ -26,7 +26,7 @@ OWN_FLAGS := -std=gnu11 -I. -Ilibclient/include $(DEFINES) $(WARNINGS) -pthread
 # Packing neighbouring fields into vectors stalls the hot loops on store forwarding.
 OWN_FLAGS += -fno-tree-slp-vectorize
 
-VIEWER_PACKAGES := glib-2.0 jansson libdw ncursesw
+VIEWER_PACKAGES := glib-2.0 jansson libdw ncursesw yajl zlib
 VIEWER_FLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I $(VIEWER_PACKAGES) 2>/dev/null || :))
 VIEWER_LIBS = $(shell $(PKG_CONFIG) --libs $(VIEWER_PACKAGES)) -liberty -lm -ldl -pthread
 
@@ -164,5 +164,5 @@ test:
 clean:
 	rm -rf $(BUILD)
 
-include tests/vulkan/vulkan.mk tests/tests.mk bench/bench.mk bench/sampling.mk packaging/packaging.mk compat/compat.mk python/python.mk
+include tests/vulkan/vulkan.mk tests/tests.mk bench/bench.mk bench/sampling.mk bench/imports.mk packaging/packaging.mk compat/compat.mk python/python.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

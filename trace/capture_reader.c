@@ -9,6 +9,7 @@
 
 #include "trace/capture_format.h"
 #include "trace/history.h"
+#include "trace/import.h"
 #include "trace/ingest.h"
 #include "trace/summary.h"
 
@@ -24,6 +25,7 @@ struct file {
     int descriptor;
     uint64_t size;
     struct capture_header header;
+    bool foreign; /* to be imported; of its header, only the id is set */
     int damage_reports;
     uint64_t last_damage;
 };
@@ -224,6 +226,15 @@ static void read_file(struct captures *captures, uint32_t number, uint64_t check
         history_close_chapter(captures->trace->history);
 }
 
+static char *find_twin(const struct captures *captures, const struct file *file)
+{
+    for (const struct file *other = (const struct file *)captures->files->data; other < file;
+         other++)
+        if (other->header.id == file->header.id)
+            return g_strdup_printf("%s and %s are the same capture", other->path, file->path);
+    return NULL;
+}
+
 static char *open_file(struct captures *captures, const char *path)
 {
     if (captures->files->len == FILE_COUNT_LIMIT)
@@ -240,24 +251,26 @@ static char *open_file(struct captures *captures, const char *path)
     file->size = (uint64_t)status.st_size;
 
     struct capture_header *header = &file->header;
+    file->foreign = import_recognises(file->descriptor);
+    if (file->foreign) {
+        header->id = XXH3_64bits_withSeed(&status.st_ino, sizeof status.st_ino, status.st_dev);
+        return find_twin(captures, file);
+    }
     ssize_t size = pread(file->descriptor, header, sizeof *header, 0);
     if (size <= 0)
         return g_strdup_printf("cannot read %s: %s", path,
                                size ? g_strerror(errno) : "it is empty");
     if (memcmp(header->magic, CAPTURE_MAGIC, MIN((size_t)size, sizeof header->magic)) != 0)
-        return g_strdup_printf(
-            "%s is not a zonetop capture: it does not begin with the signature of one", path);
+        return g_strdup_printf("%s is not a zonetop capture or a Chrome trace: it has the "
+                               "signature of neither at byte 0",
+                               path);
     if ((size_t)size == sizeof *header && header->version != CAPTURE_VERSION)
         return g_strdup_printf("%s has format version %u, from zonetop %.15s; zonetop " VERSION
                                " reads version %d",
                                path, header->version, header->writer, CAPTURE_VERSION);
     if (header->size < sizeof *header || header->size > file->size)
         header->size = sizeof *header;
-    for (const struct file *other = (const struct file *)captures->files->data; other < file;
-         other++)
-        if (other->header.id == header->id)
-            return g_strdup_printf("%s and %s are the same capture", other->path, path);
-    return NULL;
+    return find_twin(captures, file);
 }
 
 static void close_file(void *data)
@@ -283,6 +296,16 @@ struct captures *captures_open(char *const *paths, size_t memory, bool timeline,
     start_trace(captures, memory, timeline);
     for (uint32_t number = 0; number < captures->files->len; number++) {
         struct file *file = &g_array_index(captures->files, struct file, number);
+        if (file->foreign) {
+            *error = import_file(captures->trace, file->path, file->descriptor, file->header.id);
+            if (*error) {
+                captures_close(captures);
+                return NULL;
+            }
+            if (timeline)
+                history_close_chapter(captures->trace->history);
+            continue;
+        }
         /* Summaries do not merge, so every file but the first is read event by event. */
         uint64_t replay = number ? file->header.size : load_last_summary(captures, file);
         if (!replay) {

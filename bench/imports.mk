@@ -1,0 +1,6 @@
+.PHONY: bench-import
+
+bench: $(if $(ONLY),,bench-import)
+
+bench-import: $(COMMAND)
+	python3 bench/imports.py $(COMMAND)
