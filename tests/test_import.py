@@ -165,6 +165,15 @@ def test_exported_gpu_work_keeps_its_origin_and_stays_an_estimate():
     assert figures(result, "gpu_ns", "gpu_estimated")["pass"] == (20000, True)
 
 
+def test_an_exported_copy_that_blocked_is_a_wait():
+    events = []
+    for at in range(0, 1000, 200):
+        events += [zone("check", at, 110, cat="zone"), zone("cuMemcpyDtoH", at + 1, 100, cat="zone")]
+        events.append(zone("launch", at + 2, 0, cat="zonetop_launch", args={"correlation": at}))
+        events.append(kernel("Memcpy DtoH", at + 5, 90, at, "gpu_memcpy", bytes=8))
+    assert [(row["cause"], row["zone"]) for row in report(save(events))["idle"]] == [("sync", "check")]
+
+
 def test_memory_events_are_plots():
     sizes = [{"Device Id": device, "Total Allocated": size} for device, size in [(-1, 8), (1, 32), (1, 16)]]
     result = report(save([event("i", "[memory]", time, args=args) for time, args in enumerate(sizes)]))

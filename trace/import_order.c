@@ -96,6 +96,16 @@ static void pair(GArray *entries, int64_t unfinished)
     g_array_set_size(entries, kept);
 }
 
+/* An export gives a driver's call that blocked and its launch as two events. */
+static bool join_launch(struct entry *call, const struct entry *launch)
+{
+    if (launch->kind != ENTRY_LAUNCH || call->kind != ENTRY_CALL || call->detail != NONE ||
+        call->end <= launch->start)
+        return false;
+    call->detail = launch->detail;
+    return true;
+}
+
 /* A zone that does not fit becomes a range, which keeps its count and its length. */
 static void nest(const struct store *store, struct strand *strand)
 {
@@ -104,6 +114,8 @@ static void nest(const struct store *store, struct strand *strand)
     uint32_t kept = 0;
     for (uint32_t i = 0; i < strand->entries->len; i++) {
         struct entry entry = ENTRY(strand->entries, i);
+        if (kept && join_launch(&ENTRY(strand->entries, kept - 1), &entry))
+            continue;
         while (depth && ends[depth - 1] <= entry.start)
             depth--;
         int64_t limit = depth ? ends[depth - 1] : UNFINISHED;

@@ -272,6 +272,13 @@ static void add_work(struct store *store, const struct fields *event, const stru
     g_array_append_val(store->works, work);
 }
 
+/* Of the zones that zonetop itself makes for CUDA's calls. */
+static bool is_driver_wait(const char *name)
+{
+    return g_str_has_prefix(name, "cuMemcpy") ||
+           (g_str_has_prefix(name, "cu") && g_str_has_suffix(name, "Synchronize"));
+}
+
 /* Other programs use these categories too, but without PyTorch's arguments. */
 static void add_complete(struct store *store, const struct fields *event, struct entry entry)
 {
@@ -292,8 +299,8 @@ static void add_complete(struct store *store, const struct fields *event, struct
         entry.detail = (uint32_t)amount(event, FIELD_CORRELATION, 0, NONE);
         strand->owner->launches = true;
     } else if (category == CATEGORY_OWN_ZONE && entry.detail == 1 &&
-               g_str_has_prefix(store_name(store, entry.name), "cu")) {
-        kind = ENTRY_CALL; /* it may be one of the driver's waits */
+               is_driver_wait(store_name(store, entry.name))) {
+        kind = ENTRY_CALL;
         entry.detail = NONE;
     }
     add(store, strand->entries, kind, entry);
