@@ -310,10 +310,24 @@ def test_a_failed_write_is_an_error_and_leaves_no_file(form):
 
 def test_progress_shows_only_on_a_terminal():
     save_many()
-    command = [ZONETOP, "export", "a.zt", "--format", "chrome", "-f", "-o", "out"]
+    command = [ZONETOP, "export", "a.zt", "--format", "chrome", "-o", "-"]
     assert run(*command).stderr == ""
     ours, theirs = pty.openpty()
-    subprocess.run(words(command), stderr=theirs, check=True)
-    assert b"exporting: 40%" in os.read(ours, 4096)
+    with subprocess.Popen(words(command), stdout=subprocess.PIPE, stderr=theirs) as export:
+        while export.stdout.read(1 << 18):
+            run("sleep", 0.12)  # the bar waits to see whether it is needed
+    os.write(theirs, b"end")
+    assert b"exporting [" in os.read(ours, 4096)
     os.close(ours)
     os.close(theirs)
+
+
+def test_export_and_then_import_gives_the_same_figures():
+    def figures(result):
+        keys = "name", "kind", "count", "total_ns", "self_ns", "p50_ns", "max_ns"
+        zones = sorted([row[key] for key in keys] for row in result["zones"])
+        return zones, result["frames"], result["plots"], [message["text"] for message in result["messages"]]
+
+    original = record(EVENTS, "basic", 200)
+    zonetop("export", "--format=chrome", "-o", "a.json", "a.zt")
+    assert figures(report("a.json")) == figures(original) and all(figures(original))

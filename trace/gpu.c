@@ -39,8 +39,8 @@ void gpu_add_item(const struct walk *walk, const struct span *span)
                       .blocked = (int64_t)MIN(field[GPU_BLOCKED], TIME_LIMIT),
                       .tid = field[GPU_THREAD],
                       .topic = field[GPU_FLAGS] & GPU_COMMUNICATION ? TOPIC_COMMUNICATION
-                               : field[GPU_BYTES]                   ? TOPIC_COPY
-                                                                    : TOPIC_COMPUTE,
+                               : field[GPU_BYTES] || field[GPU_FLAGS] & GPU_COPY ? TOPIC_COPY
+                                                                                 : TOPIC_COMPUTE,
                       .estimated = span->estimated,
                       .name = span->name,
                       .blocked_in = field[GPU_BLOCKED_IN]

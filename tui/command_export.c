@@ -11,6 +11,7 @@
 #include "tui/capture_file.h"
 #include "tui/commands.h"
 #include "tui/export.h"
+#include "tui/progress.h"
 #include "tui/text.h"
 
 static const struct export_format {
@@ -25,28 +26,12 @@ static const struct export_format {
     {.name = "pprof", .binary = true, .write_profile = export_pprof},
 };
 
-struct progress {
-    const struct export_file *file;
-    bool wanted;
-    int percent; /* that is showing, or -1 */
-};
-
 static bool show_progress(void *context, double share)
 {
-    struct progress *progress = context;
-    int percent = (int)(100 * share);
-    if (progress->wanted && percent != progress->percent) {
-        fprintf(stderr, "\rexporting: %2d%%", percent);
-        progress->percent = percent;
-    }
-    return !progress->file->error;
-}
-
-static void hide_progress(struct progress *progress)
-{
-    if (progress->percent >= 0)
-        fprintf(stderr, "\r%*s\r", (int)strlen("exporting: 99%"), "");
-    progress->percent = -1;
+    const struct export_file *file = context;
+    if (isatty(STDERR_FILENO) && !isatty(file->descriptor))
+        progress_draw("exporting", share);
+    return !file->error;
 }
 
 static void tell_shortfalls(const struct export_pass *pass)
@@ -65,13 +50,12 @@ static void tell_shortfalls(const struct export_pass *pass)
 static void write_trace(struct export_file *file, struct trace *trace,
                         const struct export_format *format)
 {
-    struct progress progress = {file, isatty(STDERR_FILENO) && !isatty(file->descriptor), -1};
     struct stats *stats = stats_new(trace, WINDOW_WHOLE, trace->is.end, false);
     struct export_pass pass = {
-        .trace = trace, .stats = stats, .progress = show_progress, .context = &progress};
+        .trace = trace, .stats = stats, .progress = show_progress, .context = file};
     if (format->write_profile) {
         struct profile profile = export_profile(&pass);
-        hide_progress(&progress);
+        show_progress(file, 1);
         if (profile.of_zones)
             complain("too few stack samples: exporting zones by self time, in nanoseconds");
         else if (!profile.count)
@@ -82,7 +66,7 @@ static void write_trace(struct export_file *file, struct trace *trace,
         export_chrome(file, &pass);
     }
     export_flush(file);
-    hide_progress(&progress);
+    show_progress(file, 1);
     if (!file->error)
         tell_shortfalls(&pass);
     stats_free(stats);

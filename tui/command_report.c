@@ -3,7 +3,6 @@
 
 #include "trace/capture_reader.h"
 #include "tui/commands.h"
-#include "tui/progress.h"
 #include "tui/report_events.h"
 #include "tui/text_table.h"
 
@@ -139,7 +138,6 @@ static void read_log(struct report *report)
 
 int command_report(const struct options *options)
 {
-    progress_watch_imports();
     g_autofree char *error = NULL;
     struct captures *captures =
         captures_open(options->operands, options->memory, options->frame, &error);

@@ -1,14 +1,12 @@
 /* `zonetop view`: the full-screen views, on captures. */
 #include "trace/capture_reader.h"
 #include "tui/commands.h"
-#include "tui/progress.h"
 #include "tui/screen/screen.h"
 
 int command_view(const struct options *options)
 {
     if (!screen_usable())
         return command_report(options);
-    progress_watch_imports();
     g_autofree char *error = NULL;
     struct captures *captures = captures_open(options->operands, options->memory, true, &error);
     if (!captures) {

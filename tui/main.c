@@ -5,6 +5,7 @@
 
 #include "transport/libraries.h"
 #include "tui/commands.h"
+#include "tui/progress.h"
 
 #define WATCHING (TAKES_RECORDS | TAKES_FORMAT | TAKES_ROWS | TAKES_SETTINGS | TAKES_MEMORY)
 
@@ -101,6 +102,7 @@ int main(int argc, char **argv)
         print_usage(stderr, command);
         return EXIT_USAGE;
     }
+    progress_watch_imports();
     int status = EXIT_SUCCESS;
     const char *error = NULL;
     if (options.help)

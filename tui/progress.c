@@ -11,7 +11,7 @@
 #define NAME_WIDTH 24
 #define FRAME_WIDTH (NAME_WIDTH + 9)
 
-static void draw(const char *path, double share)
+void progress_draw(const char *path, double share)
 {
     static const char bar[] = "########################################";
     static int64_t due;
@@ -42,5 +42,5 @@ static void draw(const char *path, double share)
 void progress_watch_imports(void)
 {
     if (isatty(STDERR_FILENO))
-        import_on_progress(draw);
+        import_on_progress(progress_draw);
 }
