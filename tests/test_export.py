@@ -317,7 +317,7 @@ def test_progress_shows_only_on_a_terminal():
         while export.stdout.read(1 << 18):
             run("sleep", 0.12)  # the bar waits to see whether it is needed
     os.write(theirs, b"end")
-    assert b"exporting [" in os.read(ours, 4096)
+    assert b"%" in os.read(ours, 4096).partition(b"exporting")[2]
     os.close(ours)
     os.close(theirs)
 
