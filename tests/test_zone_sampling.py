@@ -91,7 +91,7 @@ def test_budget_steers_the_rate():
 
 @pytest.mark.parametrize("overflow", ["drop", "wait"])
 def test_a_full_ring_loses_plots_then_timing_and_never_counts(start, overflow):
-    flags = ["--set=zones=all", "--set=buffer=256K", f"--set=overflow={overflow}"]
+    flags = ["--set=zones=all", "--set=sample_hz=0", "--set=buffer=256K", f"--set=overflow={overflow}"]
     program = start(Program, ZONETOP, "exec", *flags, EVENTS, "everything", 100_000)
     viewer = start(Viewer, program.pid)
     (publisher,) = publishers()
@@ -107,7 +107,7 @@ def test_a_full_ring_loses_plots_then_timing_and_never_counts(start, overflow):
     frames = viewer.lines("frame")
     assert sum(line["count"] for line in frames) == 100 and not any(line["estimated"] for line in frames)
     points = sum(line["count"] for line in viewer.lines("plot"))
-    events = sum(line["events"] for line in viewer.lines("status"))
+    events = viewer.events()
     assert events + viewer.lost() == 200_100
     assert (points < events - 100 - points - 1) == (overflow == "drop")
     assert max(line["ring_fill"] for line in viewer.lines("status")) > 0.8
