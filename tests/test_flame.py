@@ -28,7 +28,7 @@ def test_a_search_gives_its_share_and_zooming_hides_the_rest(flame):
 
 def test_the_tables_go_top_down_and_bottom_up(flame):
     flame.press("v").expect("Top down", "crunch")
-    rows = flame.press("v").expect("Bottom up", without=["one_quarter"]).split("\n")
+    rows = flame.press("v").expect("Bottom up", "▸ spin").split("\n")
     assert "spin" in rows[4]
 
 

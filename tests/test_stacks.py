@@ -164,7 +164,8 @@ def test_the_rate_changes_live_in_a_program_that_was_attached_to(start, under):
     assert samples(viewer) == before
     settings(program.pid, "sample_hz=4000")
     program.order(1000)
-    eventually(lambda: samples(viewer) > before + (60 if under else 1000))
+    reach = record(PLAIN_STACKS, "split", 300, settings=["sample_hz=4000"], under=under)["threads"][0]["sample_hz"]
+    eventually(lambda: samples(viewer) > before + 0.5 * reach)
 
 
 def test_a_default_rate_yields_to_the_budget_and_a_chosen_one_does_not():
