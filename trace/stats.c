@@ -134,9 +134,7 @@ static void charge_callers(const struct builder *builder, uint32_t process, cons
 
 static int compare_falling(double a, double b)
 {
-    a = isnan(a) ? -1 : a;
-    b = isnan(b) ? -1 : b;
-    return (a < b) - (a > b);
+    return falling(isnan(a) ? -1 : a, isnan(b) ? -1 : b);
 }
 
 static int compare_rows(const void *left, const void *right)

@@ -8,9 +8,6 @@
 
 #define THREAD_LIMIT 16384
 
-/* A shell or a wrapper that only starts the program is not worth showing. */
-#define WORTH_SHOWING (50 * MILLISECOND)
-
 uint32_t threads_find(struct trace *trace, uint32_t process, uint64_t tid, const char *name)
 {
     if (!tid)

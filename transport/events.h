@@ -361,6 +361,10 @@ enum {
     SYMBOL_ADDRESS,
     SYMBOL_FIELDS
 };
+/* The CPU time from which a process that only has samples is shown. A shell or a wrapper that just
+ * starts the program uses less. */
+#define WORTH_SHOWING (50 * MILLISECOND)
+
 /* COUNT samples of a running thread, or if that is 0, a look at a blocked one. It stands for LENGTH
  * nanoseconds. Text: a stack. */
 enum {

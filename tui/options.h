@@ -8,7 +8,6 @@
 
 /* Which options a command takes. */
 enum {
-    TAKES_COMPARISON = 1024,
     TAKES_RECORDS = 1, /* those of batch output */
     TAKES_FORMAT = 2,
     TAKES_ROWS = 4,
@@ -19,6 +18,7 @@ enum {
     TAKES_PROGRAM = 128, /* its operands are a command line */
     TAKES_FRAME = 256,
     TAKES_EXPORT = 512,
+    TAKES_COMPARISON = 1024,
 };
 
 enum format {

@@ -11,8 +11,6 @@
 #include "libclient/sampling.h"
 #include "transport/libraries.h"
 
-#define WORTH_SHOWING (50 * MILLISECOND)
-
 /* Between looks at a thread: the least, and what each busy thread adds for all. */
 #define LOOK_SHORTEST (9 * MILLISECOND)
 #define LOOK_ROOM MILLISECOND
@@ -248,11 +246,9 @@ bool sampler_pump(struct feed *feed)
     retire_ended(feed, !going, true);
     samples_read_trays(feed, now);
     for (struct task *task = sampler->tasks.first; task; task = task->next) {
-        bool fresh = task->looked.time == now;
         if (due(sampler, task, now))
             look(feed, task, now);
-        if (fresh || task->looked.time == now ||
-            (!task->perf.page && now - task->active < LOOK_SHORTEST))
+        if (task->looked.time == now || (!task->perf.page && now - task->active < LOOK_SHORTEST))
             arm(feed, task, now);
         if (task->perf.page)
             perf_vary(&task->perf, sampler->period);
@@ -279,7 +275,9 @@ void sampler_report(struct feed *feed, bool final)
 {
     struct sampler *sampler = feed->sampler;
     int64_t now = feed->timebase->now.time;
-    if (sampler && (final || now - sampler->reported >= REPORT_INTERVAL)) {
+    if (!sampler)
+        return;
+    if (final || now - sampler->reported >= REPORT_INTERVAL) {
         double each = sample_cost(feed);
         double most = 0;
         for (struct task *task = sampler->tasks.first; task; task = task->next) {
@@ -296,8 +294,6 @@ void sampler_report(struct feed *feed, bool final)
         sampler->cost = most;
         sampler->reported = now;
     }
-    if (!sampler)
-        return;
     uint64_t state[SAMPLER_FIELDS] = {[SAMPLER_METHOD] = sampler->method,
                                       [SAMPLER_RATE] = sampler->rate,
                                       [SAMPLER_COST] = (uint64_t)(sampler->cost * 1e6)};
